@@ -8,8 +8,7 @@ from riel.adapters.catalog import Catalog
 from tests.support.paths import ROOT
 
 PAGE = ROOT / "docs/connectors.md"
-_HEAD = "| Call | Arguments | What it does | A write in doubt |\n|---|---|---|---|\n"
-_IN_DOUBT = {"retry": "Sent again.", "check": "Looked for.", "park": "Parked."}
+_HEAD = "| Call | Arguments | What it does |\n|---|---|---|\n"
 
 
 def current_page():
@@ -27,12 +26,7 @@ def _row(name, call):
     arguments = [f"`{each}`" for each in call.get("required", ())]
     if optional := ", ".join(f"`{each}`" for each in call.get("optional", ())):
         arguments.append(f"[{optional}]")
-    in_doubt = f"{_IN_DOUBT[call['in_doubt']]} {call['because']}" if "in_doubt" in call else ""
-    if call.get("in_doubt") == "retry":
-        in_doubt = _IN_DOUBT["retry"]  # The page says once why a repeat is harmless.
-    if "when" in call.get("find", ()):
-        in_doubt = f"Looked for, or else parked. {call['because']}"
-    return f"| `{name}` | {', '.join(arguments)} | {call['description']} | {in_doubt} |\n"
+    return f"| `{name}` | {', '.join(arguments)} | {call['description']} |\n"
 
 
 if __name__ == "__main__":
