@@ -17,6 +17,8 @@ from riel.ports.values import Json
 
 ID_PREFIX = "riel-file-"
 """Stored text is searched for this prefix to learn which files it holds, so the prefix can never change."""
+_decode = msgspec.json.Decoder().decode
+_ID_BYTES = ID_PREFIX.encode()
 FILE_ID = re.compile(ID_PREFIX + "[0-9a-f]{32}")
 CHUNK_SIZE = 256 * 2**10
 
@@ -128,10 +130,10 @@ def without_ids(value: Json) -> Json:
 def decode_without_ids(text: str | bytes) -> Json:
     """Decodes JSON that may have come from outside. Raises what `msgspec.json.decode` raises."""
     data = text.encode() if isinstance(text, str) else text
-    value = msgspec.json.decode(data)
+    value = _decode(data)
     # Escapes can spell an id too, and encoding the value again undoes them.
-    spelled = msgspec.json.encode(value) if b"\\u00" in data else data
-    return without_ids(value) if ID_PREFIX.encode() in spelled else value
+    spelled = msgspec.json.encode(value) if data.find(b"\\u00") >= 0 else data
+    return without_ids(value) if spelled.find(_ID_BYTES) >= 0 else value
 
 
 def keeping_files(original: Json, corrected: Json) -> Json:

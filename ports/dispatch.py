@@ -1,5 +1,6 @@
 """The port that brings a run to a worker when its stored time comes, or when its last worker has died."""
 
+import math
 from collections.abc import Awaitable, Callable, Sequence
 from contextvars import ContextVar
 from typing import Protocol, TypeAlias
@@ -10,6 +11,8 @@ Wake: TypeAlias = Callable[[Sequence[str]], Awaitable[None]]
 
 still_ours: ContextVar[Callable[[], bool] | None] = ContextVar("still_ours", default=None)
 """During a call on a replica, holds a test that fails once the run may have been taken over. Send nothing then."""
+call_deadline: ContextVar[Callable[[], float]] = ContextVar("call_deadline", default=lambda: math.inf)
+"""Gives the event loop's time at which this task's call is given up, where no cancel scope shows that time."""
 
 
 class Dispatch(Protocol):

@@ -57,7 +57,7 @@ def _read_utf8_json(data: bytes) -> Json:
             cause = f"a lone surrogate, which is half of a character such as an emoji (byte {half.start()})"
         raise BadInput(f"not valid JSON: {cause}") from None
     # Most messages have too few brackets to be too deep, and skip the walk.
-    if data.count(b"{") + data.count(b"[") > MAX_NESTING and _too_deep(value):
+    if len(data) > 2 * MAX_NESTING and data.count(b"{") + data.count(b"[") > MAX_NESTING and _too_deep(value):
         raise BadInput(_TOO_DEEP)
     return value
 

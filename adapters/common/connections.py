@@ -1,20 +1,22 @@
-"""Makes HTTP exchanges with aiohttp's connection pool, writer and parser.
+"""Makes HTTP exchanges with aiohttp's connector, parser and writer, and keeps idle connections for the next ones.
 
 `ClientSession` is left out. It adds redirects, cookies and a silent second try, none of which Riel may use, and it
-doubles the processor time of a call. tests/contract/test_connections.py checks the parts of aiohttp that are used here.
+triples the processor time of a call. tests/contract/test_connections.py checks the parts of aiohttp that are used here.
 """
 
 import asyncio
+import math
 from collections.abc import Mapping
-from functools import lru_cache, partial
+from functools import lru_cache
 
 import aiohttp
 from aiohttp.client_proto import ResponseHandler
-from aiohttp.connector import Connection
+from aiohttp.connector import Connection as Socket
 from aiohttp.http import RawResponseMessage, StreamWriter
 from yarl import URL
 
 from riel.adapters.common.multipart import Pieces
+from riel.adapters.common.proxy import Proxies
 from riel.ports.dispatch import still_ours
 
 CONNECT_WITHIN = 5.0
@@ -25,96 +27,171 @@ common server drops it. gunicorn, at 2 s, is the quickest."""
 _TIMEOUT = aiohttp.ClientTimeout(sock_connect=CONNECT_WITHIN)
 _LONGEST_HEADER = 64 * 2**10
 _SENT_AT_ONCE = 32 * 2**10
+_CONTROLS = bytes([*range(0x09), *range(0x0A, 0x20), 0x7F])
+"""The head of a request has no such bytes, but for the two that end each line."""
+
+
+class Origin:
+    """A scheme and an authority, with the way to reach them."""
+
+    __slots__ = ("proxy", "request", "sends_whole_url")
+
+    def __init__(self, url: URL, proxy: URL | None) -> None:
+        self.proxy = proxy
+        self.request = aiohttp.ClientRequest("GET", url, proxy=proxy, loop=asyncio.get_running_loop())
+        """This request is never sent. It tells the connector where to connect, and holds the usual headers."""
+        self.sends_whole_url = proxy is not None and not self.request.is_ssl()
+
+
+class _Connection:
+    __slots__ = ("expects_body", "headers", "idle_until", "origin", "protocol", "socket")
+
+    def __init__(self, socket: Socket, origin: Origin) -> None:
+        assert socket.protocol is not None
+        self.socket, self.protocol, self.origin = socket, socket.protocol, origin
+        self.headers = {name.lower(): f"{name}: {value}" for name, value in origin.request.headers.items()}
+        """The line of each usual header, by its name in lower case. Connecting has added a proxy's credentials."""
+        self.expects_body: bool | None = None
+        """Whether the parser is set for replies that have a body, or None before there is a parser."""
+        self.idle_until = 0.0
 
 
 class Exchange:
-    """One request and its reply. `end` must follow, whatever happens."""
+    """One request and its reply. `close` must follow, whatever happens."""
 
-    __slots__ = ("_connection", "_origin", "_upload")
+    __slots__ = ("_connection", "_pool", "_upload")
 
-    def __init__(self, connection: Connection, origin: aiohttp.ClientRequest) -> None:
-        self._connection = connection
-        self._origin = origin
+    def __init__(self, connection: _Connection, pool: "Connections") -> None:
+        self._connection: _Connection | None = connection
+        self._pool = pool
         self._upload: asyncio.Task[None] | None = None
 
     async def send(
         self, method: str, url: URL, headers: Mapping[str, str], body: bytes | Pieces | None
     ) -> tuple[RawResponseMessage, aiohttp.StreamReader]:
         """Returns the head of the reply, and the stream of its body."""
-        protocol, origin = self._connection.protocol, self._origin
-        assert protocol is not None
+        connection = self._connection
+        assert connection is not None
+        protocol, transport = connection.protocol, connection.protocol.transport
+        if transport is None or transport.is_closing():
+            raise ConnectionResetError
         # A replica can be frozen while it connects, and the run may since have passed to another.
         if (is_ours := still_ours.get()) and not is_ours():
             raise ConnectionAbortedError
-        protocol.set_response_params(
-            skip_payload=method == "HEAD",
-            read_until_eof=True,
-            max_line_size=_LONGEST_HEADER,
-            max_field_size=_LONGEST_HEADER,
-        )
-        fields = origin.headers.copy()
-        if body is not None or method not in ("GET", "HEAD"):
-            fields["Content-Length"] = str(_size_of(body))
-        if body:
-            fields["Content-Type"] = "application/octet-stream"
-        fields.update(headers)
-        target = url.with_user(None).with_fragment(None) if origin.proxy and not origin.is_ssl() else url.raw_path_qs
-        writer = StreamWriter(protocol, origin.loop)
-        await writer.write_headers(f"{method} {target} HTTP/1.1", fields)
+        if connection.expects_body != (expects_body := method != "HEAD"):
+            connection.expects_body = expects_body
+            protocol.set_response_params(
+                skip_payload=not expects_body,
+                read_until_eof=True,
+                max_line_size=_LONGEST_HEADER,
+                max_field_size=_LONGEST_HEADER,
+            )
+        start = _head_of(connection, method, url, headers, body)
         if isinstance(body, list) or (body and len(body) > _SENT_AT_ONCE):
             # A server may refuse a large body before it has read it, so the reply is awaited meanwhile.
-            self._upload = asyncio.create_task(_upload(writer, body if isinstance(body, list) else [body], protocol))
+            pieces = body if isinstance(body, list) else [body]
+            self._upload = asyncio.create_task(_upload([start, *pieces], protocol))
         else:
-            await writer.write_eof(body or b"")
+            transport.write(start + body if body else start)
         while True:
             head, stream = await protocol.read()
             if head.code >= 200 or head.code == 101:
                 # The server counts idle time from the reply's end, however long the caller then takes over the body.
-                stream.on_eof(partial(self.end, completed=True))
+                stream.on_eof(self._keep_connection)
                 return head, stream
 
-    def end(self, *, completed: bool) -> None:
-        """Gives the connection back to the pool, unless the request or the reply is unfinished.
+    def close(self) -> None:
+        """Closes the connection, unless the request and the reply were both finished."""
+        if self._upload is not None:
+            self._upload.cancel()
+        if self._connection is not None:
+            self._connection.socket.close()
+            self._connection = None
 
-        Only the first call has an effect.
-        """
-        is_uploading = self._upload is not None and self._upload.cancel()
-        if completed and not is_uploading:
-            self._connection.release()
-        else:
-            self._connection.close()
+    def _keep_connection(self) -> None:
+        if self._connection is not None and (self._upload is None or self._upload.done()):
+            self._pool.keep(self._connection)
+            self._connection = None
 
 
 class Connections:
-    def __init__(self) -> None:
-        self._pool = aiohttp.TCPConnector(limit=0, keepalive_timeout=_KEEP_IDLE)
-        self._origin = lru_cache(maxsize=64)(_origin)
+    """aiohttp's own pool is not used, because it costs more than the rest of an exchange."""
 
-    async def begin(self, url: URL, proxy: URL | None) -> Exchange:
-        """Takes an idle connection or makes one. If this raises, nothing has been sent."""
-        origin = self._origin(url.scheme, url.raw_authority, proxy)
+    def __init__(self) -> None:
+        self.origin = lru_cache(maxsize=64)(self._origin)
+        """Returns the `Origin` of a scheme and an authority."""
+        self._proxies = Proxies()
+        self._loop = asyncio.get_running_loop()
+        self._connector = aiohttp.TCPConnector(limit=0)
+        self._idle: dict[Origin, list[_Connection]] = {}
+        self._sweep: asyncio.TimerHandle | None = None
+
+    def reuse(self, origin: Origin) -> Exchange | None:
+        """Begins an exchange on an idle connection, if there is one."""
+        while idle := self._idle.get(origin):
+            connection = idle.pop()
+            protocol = connection.protocol
+            if self._loop.time() < connection.idle_until and protocol.is_connected() and not protocol.should_close:
+                return Exchange(connection, self)
+            connection.socket.close()
+        return None
+
+    async def connect(self, origin: Origin) -> Exchange:
+        """Begins an exchange on a new connection. If this raises, nothing has been sent."""
         try:
-            return Exchange(await self._pool.connect(origin, [], _TIMEOUT), origin)
+            return Exchange(_Connection(await self._connector.connect(origin.request, [], _TIMEOUT), origin), self)
         except TimeoutError as error:
             raise aiohttp.ConnectionTimeoutError from error
 
+    def keep(self, connection: _Connection) -> None:
+        connection.idle_until = self._loop.time() + _KEEP_IDLE
+        self._idle.setdefault(connection.origin, []).append(connection)
+        if self._sweep is None:
+            self._sweep = self._loop.call_later(_KEEP_IDLE, self._close_expired)
+
     async def close(self) -> None:
-        await self._pool.close()
+        self._close_idle(math.inf)
+        if self._sweep is not None:
+            self._sweep.cancel()
+        await self._connector.close()
+
+    def _close_expired(self) -> None:
+        self._close_idle(self._loop.time())
+        self._sweep = self._loop.call_later(_KEEP_IDLE, self._close_expired) if self._idle else None
+
+    def _close_idle(self, now: float) -> None:
+        for origin, idle in list(self._idle.items()):
+            while idle and idle[0].idle_until <= now:
+                idle.pop(0).socket.close()
+            if not idle:
+                del self._idle[origin]
+
+    def _origin(self, scheme: str, authority: str) -> Origin:
+        url = URL.build(scheme=scheme, authority=authority, encoded=True)
+        return Origin(url, self._proxies.for_url(url))
 
 
-def _origin(scheme: str, authority: str, proxy: URL | None) -> aiohttp.ClientRequest:
-    """Returns a request that is never sent. It tells the pool where to connect, and holds the usual headers."""
-    url = URL.build(scheme=scheme, authority=authority, encoded=True)
-    return aiohttp.ClientRequest("GET", url, proxy=proxy, loop=asyncio.get_running_loop())
+def _head_of(
+    connection: _Connection, method: str, url: URL, headers: Mapping[str, str], body: bytes | Pieces | None
+) -> bytes:
+    fields = connection.headers.copy()
+    if body:
+        size = len(body) if isinstance(body, bytes) else sum(len(p) if isinstance(p, bytes) else p.size for p in body)
+        fields["content-length"] = f"Content-Length: {size}"
+        fields["content-type"] = "Content-Type: application/octet-stream"
+    elif body is not None or method not in ("GET", "HEAD"):
+        fields["content-length"] = "Content-Length: 0"
+    for name, value in headers.items():
+        fields[name.lower()] = f"{name}: {value}"
+    target = url.with_user(None).with_fragment(None) if connection.origin.sends_whole_url else url.raw_path_qs
+    head = "\r\n".join([f"{method} {target} HTTP/1.1", *fields.values(), "\r\n"]).encode()
+    if len(head.translate(None, _CONTROLS)) != len(head) - 2 * (len(fields) + 2):
+        raise ValueError("a header holds a line break or another control character")
+    return head
 
 
-def _size_of(body: bytes | Pieces | None) -> int:
-    if isinstance(body, list):
-        return sum(len(piece) if isinstance(piece, bytes) else piece.size for piece in body)
-    return len(body) if body else 0
-
-
-async def _upload(writer: StreamWriter, pieces: Pieces, protocol: ResponseHandler) -> None:
+async def _upload(pieces: Pieces, protocol: ResponseHandler) -> None:
+    writer = StreamWriter(protocol, asyncio.get_running_loop())
     try:
         for piece in pieces:
             if isinstance(piece, bytes):

@@ -2,12 +2,15 @@
 
 from email.message import Message
 from email.utils import collapse_rfc2231_value
+from functools import lru_cache
 
 
+@lru_cache(maxsize=32)
 def media_type_of(content_type: str) -> str:
     return content_type.partition(";")[0].strip().lower()
 
 
+@lru_cache(maxsize=32)
 def parameter_of(header: str, name: str) -> str | None:
     """Returns a parameter of a Content-Type or Content-Disposition header. The encoded form `name*` wins."""
     if name not in header.lower():

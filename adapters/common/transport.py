@@ -14,12 +14,12 @@ import msgspec
 from aiohttp.http import RawResponseMessage
 from yarl import URL
 
-from riel.adapters.common.connections import CONNECT_WITHIN, Connections
+from riel.adapters.common.connections import CONNECT_WITHIN, Connections, Origin
 from riel.adapters.common.media_types import is_media, parameter_of
 from riel.adapters.common.multipart import Pieces
-from riel.adapters.common.proxy import Proxies
 from riel.ports.blobs import CHUNK_SIZE, Files
 from riel.ports.clock import Clock
+from riel.ports.dispatch import call_deadline
 from riel.ports.errors import CallError, Kind
 from riel.ports.support.memory import SMALL, parsed_size
 from riel.ports.support.pools import FREELY_READ, reply_room
@@ -122,7 +122,6 @@ class Transport:
         self.max_reply = max_reply
         self._clock = clock
         self._connections: Connections | None = None
-        self._proxies = Proxies()
 
     async def request(
         self,
@@ -141,17 +140,19 @@ class Transport:
 
         With `files`, the body of a success is stored there if it is media or is not text, or always with `as_file`.
         """
-        if self._connections is None:
-            self._connections = Connections()
+        connections = self._connections = self._connections or Connections()
         if traceparent:
             headers = {**headers, "traceparent": traceparent} | ({"tracestate": tracestate} if tracestate else {})
-        proxy, exchange, reply = self._proxies.for_url(url), None, None
+        origin, exchange = connections.origin(url.scheme, url.raw_authority), None
         try:
-            exchange = await self._connections.begin(url, proxy)
+            exchange = connections.reuse(origin) or await connections.connect(origin)
             head, stream = await exchange.send(method, url, headers, body)
-            reading = _Reading(Reply(head.code, _headers_of(head), b"", True), stream, method, url)
-            reply = await self._read(reading, files if 200 <= head.code < 300 else None, as_file)
-            return reply
+            reply = Reply(head.code, _headers_of(head), b"", True)
+            is_json = reply.content_type.startswith(JSON) and not as_file
+            if is_json and stream.is_eof() and stream.total_bytes <= min(_SURELY_SMALL, self.max_reply):
+                reply.body = stream.read_nowait()  # Most replies are small, and arrive whole with their head.
+                return reply
+            return await self._read(_Reading(reply, stream, method, url), files if reply.ok else None, as_file)
         except aiohttp.ClientHttpProxyError as error:
             # The tunnel was refused, so nothing was sent. The cause is dropped, since it quotes the proxy's password.
             kind = Kind.CONFIG if kind_of(error.status, repeatable=True) in (Kind.CONFIG, Kind.DATA) else Kind.TRANSIENT
@@ -159,17 +160,17 @@ class Transport:
         except aiohttp.ClientConnectorCertificateError as error:
             raise CallError(Kind.CONFIG, f"the TLS certificate of {self.service} is not trusted") from error
         except (aiohttp.ClientConnectorError, aiohttp.ConnectionTimeoutError) as error:
-            raise CallError(Kind.TRANSIENT, f"cannot connect to {self._reached(proxy)}: {_cause(error)}") from error
+            raise CallError(Kind.TRANSIENT, f"cannot connect to {self._reached(origin)}: {_cause(error)}") from error
         except _BROKEN_REPLY as error:
             if exchange is None:
                 # Nothing was sent. The cause is dropped, since an error about a proxy can quote its password.
-                reason = f"cannot connect to {self._reached(proxy)} ({type(error).__name__})"
+                reason = f"cannot connect to {self._reached(origin)} ({type(error).__name__})"
                 raise CallError(Kind.TRANSIENT, reason) from None
             reason = f"the reply from {self.service} was lost or unreadable ({type(error).__name__})"
             raise CallError(Kind.TRANSIENT if repeatable else Kind.IN_DOUBT, reason) from error
         finally:
             if exchange is not None:
-                exchange.end(completed=reply is not None)
+                exchange.close()
 
     def error(self, reply: Reply, kind: Kind, advice: str = "", *, name: str | None = None) -> CallError:
         """Makes the error for a reply. Only a `data` error's `advice` may quote the reply, which can hold a message."""
@@ -187,17 +188,13 @@ class Transport:
         if connections is not None:
             await connections.close()
 
-    def _reached(self, proxy: URL | None) -> str:
-        return f"{self.service} through the proxy" if proxy else self.service
+    def _reached(self, origin: Origin) -> str:
+        return f"{self.service} through the proxy" if origin.proxy else self.service
 
     async def _read(self, reading: _Reading, files: Files | None, as_file: bool) -> Reply:
         reply, stream = reading.reply, reading.stream
-        is_json = reply.content_type.startswith(JSON) and not as_file
-        if is_json and stream.is_eof() and stream.total_bytes <= min(_SURELY_SMALL, self.max_reply):
-            reply.body = stream.read_nowait()  # Most replies are small, and arrive whole with their head.
-            return reply
         chunks, size = [], 0
-        deadline = anyio.current_effective_deadline()
+        deadline = min(anyio.current_effective_deadline(), call_deadline.get()())
         try:
             while size <= self.max_reply and (chunk := await stream.readany()):
                 chunks.append(chunk)

@@ -3,9 +3,10 @@
 import hashlib
 import re
 import string
-from collections.abc import Awaitable, Mapping, Sequence
-from contextlib import AsyncExitStack, suppress
+from collections.abc import Mapping, Sequence
+from contextlib import AsyncExitStack
 from functools import lru_cache, partial
+from typing import Any
 from urllib.parse import quote, unquote, urlencode
 
 import msgspec
@@ -31,6 +32,8 @@ _ARGUMENTS = ("path", "query", "headers", "json", "form", "body", "accept", "url
 _request_operation = partial(
     Operation, optional=_ARGUMENTS, url_paths=("path",), explicit=("url", "multipart", "as_file")
 )
+_OTHER_BODIES = frozenset({"form", "body", "multipart"})
+_encode_json = msgspec.json.Encoder().encode
 _REPEATABLE = frozenset({"get", "put", "delete"})
 _RESERVED_HEADERS = frozenset({"Host", "Content-Length", "Transfer-Encoding", "Connection"})
 _CONTROL = re.compile(r"[\x00-\x08\x0a-\x1f\x7f]")
@@ -68,6 +71,7 @@ class Http(Adapter, HostOwner):
         self._base = URL(settings.base_url.get_secret_value())
         if settings.auth and settings.auth.query:
             self._base = self._base.extend_query({k: v.get_secret_value() for k, v in settings.auth.query.items()})
+        self._join_cached = lru_cache(maxsize=64)(partial(_join, self._base))
         self._transport = Transport(str(self._base.host_port_subcomponent), context.clock, settings.max_reply)
         self._other_hosts = Transport("the host of `url`", context.clock, settings.max_reply)
         self._credentials = settings.auth.fixed_headers() if settings.auth else {}
@@ -122,33 +126,22 @@ class Http(Adapter, HostOwner):
     ) -> tuple[Reply, URL]:
         """Returns a reply that counts as a success, and the address that gave it."""
         accepted = _accepted_statuses(args["accept"]) if "accept" in args else ()
-        url = self._given_url(args) if "url" in args else _url_for(self._base, as_text(args.get("path")))
+        url = self._given_url(args) if "url" in args else self._url_for(as_text(args.get("path")))
         is_own = "url" not in args or has_same_origin(url, self._base)
         if args.get("query") and (query := _encode_fields(mapping_argument(args, "query"))):
             url = _with_query(url, query)
         repeatable, writes = call.operation in _REPEATABLE, method != "GET"
         transport = self._transport if is_own else self._other_hosts
-
-        def send(content_type: str | None, body: bytes | Pieces | None) -> Awaitable[Reply]:
+        send = self._send_with_token if self.token and is_own else transport.request
+        as_file, opened = args.get("as_file") is True, None
+        try:
+            plain = _plain_body(args)
+            content_type, body = plain or await _body_with_files(args, self.context, opened := AsyncExitStack())
             headers = self._headers(args, call, content_type, is_own)
-            request = partial(
-                transport.request,
-                method,
-                url,
-                body=body,
-                repeatable=repeatable,
-                files=files,
-                as_file=args.get("as_file") is True,
-            )
-            if self.token and is_own:
-                return self.token.send(lambda token: request(headers | {"Authorization": token}))
-            return request(headers)
-
-        if (plain := _plain_body(args)) is not None:
-            reply = await send(*plain)
-        else:
-            async with AsyncExitStack() as opened:
-                reply = await send(*await _body_with_files(args, self.context, opened))
+            reply = await send(method, url, headers, body, repeatable=repeatable, files=files, as_file=as_file)
+        finally:
+            if opened is not None:
+                await opened.aclose()
         done = reply.confirms_write if writes else reply.ok
         if done or str(reply.status) in accepted or f"{reply.status // 100}xx" in accepted:
             return reply, url
@@ -157,6 +150,17 @@ class Http(Adapter, HostOwner):
         # Another host's refusal, as of a link that has expired, says nothing about the port's credentials.
         kind = kind_of(reply.status, repeatable=repeatable or reply.status == 503)
         raise transport.error(reply, Kind.DATA if kind is Kind.CONFIG else kind)
+
+    async def _send_with_token(
+        self, method: str, url: URL, headers: Mapping[str, str], body: bytes | Pieces | None, **options: Any
+    ) -> Reply:
+        assert self.token is not None
+        request = partial(self._transport.request, method, url)
+        return await self.token.send(lambda token: request({**headers, "Authorization": token}, body, **options))
+
+    def _url_for(self, path: str) -> URL:
+        """Joins a path to the base URL. Only short paths are cached, to bound the cache's memory."""
+        return _join(self._base, path) if len(path) > 200 else self._join_cached(path)
 
     def _given_url(self, args: Mapping[str, Json]) -> URL:
         if args.get("path") is not None:
@@ -197,10 +201,12 @@ class Http(Adapter, HostOwner):
             raise BadInput(f"the reply broke off, did not end in time, or has too many bytes or values for {limit}")
         if not reply.body:
             return reply.file
-        charset = parameter_of(reply.content_type, "charset")
-        if "json" in media_type_of(reply.content_type):
-            with suppress(BadInput):  # A body that is mislabelled or too deep still reaches the flow, as text.
+        charset = parameter_of(content_type := reply.content_type, "charset")
+        if "json" in media_type_of(content_type):
+            try:
                 return read_json(reply.body, charset)
+            except BadInput:
+                pass  # A body that is mislabelled or too deep still reaches the flow, as text.
         try:
             return decode_text(reply.body, charset, "the reply")
         except BadInput:
@@ -235,11 +241,6 @@ class Http(Adapter, HostOwner):
         return self._base.scheme == "http" and location.startswith(f"https://{self._base.host_subcomponent}/")
 
 
-def _url_for(base: URL, path: str) -> URL:
-    """Joins a path to the base URL. Only short paths are cached, to bound the cache's memory."""
-    return _join(base, path) if len(path) > 200 else _join_cached(base, path)
-
-
 def _join(base: URL, path: str) -> URL:
     if _WHOLE_URL.match(path):
         raise CallError(Kind.DATA, "`path` is a whole URL; the host comes only from the port's `base_url`; use `url`")
@@ -255,15 +256,14 @@ def _join(base: URL, path: str) -> URL:
     )
 
 
-_join_cached = lru_cache(maxsize=256)(_join)
-
-
 def _with_query(url: URL, query: str) -> URL:
     return URL(f"{url}{'&' if url.raw_query_string else '?'}{query}", encoded=True) if query else url
 
 
 def _plain_body(args: Mapping[str, Json]) -> tuple[str | None, bytes | None] | None:
     """Returns the request's content type and body, or None if the body may hold files."""
+    if _OTHER_BODIES.isdisjoint(args):
+        return (JSON, _encode_json(args["json"])) if "json" in args else (None, None)
     given = [name for name in ("json", "form", "body", "multipart") if args.get(name) is not None]
     if len(given) > 1:
         raise CallError(Kind.DATA, "give only one of `json`, `form`, `body` and `multipart`")
@@ -275,7 +275,7 @@ def _plain_body(args: Mapping[str, Json]) -> tuple[str | None, bytes | None] | N
         return FORM, _encode_fields(mapping_argument(args, "form")).encode()
     if "body" in given:
         return "text/plain; charset=utf-8", as_text(args["body"]).encode()
-    return (JSON, msgspec.json.encode(args["json"])) if "json" in args else (None, None)
+    return (JSON, _encode_json(args["json"])) if "json" in args else (None, None)
 
 
 async def _body_with_files(args: Mapping[str, Json], context: Context, opened: AsyncExitStack) -> tuple[str, Pieces]:

@@ -7,11 +7,13 @@ import time
 from contextlib import asynccontextmanager, closing, suppress
 from types import SimpleNamespace
 
+import anyio
 import pytest
 from yarl import URL
 
 from riel.adapters.common.transport import Transport
 from riel.ports.errors import CallError
+from tests.support.virtual import in_virtual_time
 
 OK = b"HTTP/1.1 200 OK\r\nContent-Length: 2\r\n\r\nok"
 
@@ -133,3 +135,50 @@ async def test_a_proxy_that_breaks_off_before_the_tunnel_leaves_no_doubt(answer,
             await transport.request("POST", URL("https://shop.test/"), {}, b"order", repeatable=False)
         await transport.close()
     assert raised.value.failure.kind == "transient"
+
+
+@pytest.mark.parametrize("encode", [bytes, gzip.compress])
+async def test_a_connection_whose_reading_was_paused_answers_the_next_request(encode):
+    content = os.urandom(50_000) * 60
+    body, coding = encode(content), b"" if encode is bytes else b"Content-Encoding: gzip\r\n"
+    large = b"HTTP/1.1 200 OK\r\n%bContent-Length: %d\r\n\r\n%b" % (coding, len(body), body)
+
+    async def save(chunks, **_):
+        return b"".join([chunk async for chunk in chunks])
+
+    async with server(large, OK, large, OK) as (send, connections):
+        for _ in range(2):
+            assert (await send(files=SimpleNamespace(save=save), as_file=True)).file == content
+            assert (await send()).body == b"ok"
+    assert len(connections) == 1
+
+
+async def test_a_reply_to_head_has_no_body_and_the_next_reply_has_one():
+    async with server(OK, OK[:-2], OK) as (send, _):
+        assert [(await send(method)).body for method in ("GET", "HEAD", "GET")] == [b"ok", b"", b"ok"]
+
+
+async def test_a_reply_that_nobody_asked_for_never_answers_the_next_request():
+    async with server(OK + b"HTTP/1.1 408 Idle\r\nContent-Length: 0\r\n\r\n", OK) as (send, connections):
+        assert [(await send()).status for _ in range(2)] == [200, 200]
+    assert len(connections) == 2
+
+
+@in_virtual_time
+async def test_an_idle_connection_is_closed_before_a_server_would_close_it():
+    closed_at = []
+
+    async def serve(reader, writer):
+        with closing(writer), suppress(asyncio.IncompleteReadError):
+            while await reader.readuntil(b"\r\n\r\n"):
+                writer.write(OK)
+        closed_at.append(anyio.current_time() - began)
+
+    with closing(await asyncio.start_server(serve, "127.0.0.1", 0)) as listener:
+        url, began = URL(f"http://127.0.0.1:{listener.sockets[0].getsockname()[1]}"), anyio.current_time()
+        transport = Transport("the server", time.time)
+        for pause in (1, 1.9, 60):
+            await transport.request("POST", url, {}, repeatable=False)
+            await anyio.sleep(pause)
+        assert len(closed_at) == 2 and closed_at[0] == pytest.approx(2.9, abs=0.2) and closed_at[1] < 6.1
+        await transport.close()
