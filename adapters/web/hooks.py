@@ -15,6 +15,7 @@ from aiohttp.http import HttpProcessingError
 from riel.adapters.common.arguments import HEADER_NAME
 from riel.adapters.common.body import by_name
 from riel.adapters.triggers.http import wire_bytes
+from riel.adapters.web.listener import SHORTCUT
 from riel.adapters.web.refused import BodyRefused
 from riel.adapters.web.uploads import MultipartRequest, is_multipart
 from riel.ports.blobs import TriggerFiles
@@ -92,15 +93,24 @@ class Hooks:
         self._last_logged: dict[tuple[str, int], tuple[Hook, float]] = {}
 
     def add_to(self, app: web.Application) -> None:
-        app.router.add_route("*", "/hooks/{flow}", self._handle)
+        app.router.add_route("*", "/hooks/{flow}", self._route)
+        app[SHORTCUT] = self._shortcut
 
-    async def _handle(self, request: web.Request) -> web.Response:
+    def _shortcut(self, request: web.Request) -> Awaitable[web.Response] | None:
+        """Spares a plainly written delivery the router. Only the router answers `Expect`."""
+        before, _, flow = request.rel_url.raw_path.partition("/hooks/")
+        hook = None if before or "Expect" in request.headers else self._hooks().get(flow)
+        return None if hook is None else self._handle(request, flow, hook)
+
+    async def _route(self, request: web.Request) -> web.Response:
         flow = request.match_info["flow"]
-        hook = self._hooks().get(flow)
-        if hook is None:
-            if self.serve_page is not None and (page := await self.serve_page(request, flow)) is not None:
-                return page
-            return _json(404, {"error": f"no flow named {flow[:100]!r} takes webhooks"})
+        if (hook := self._hooks().get(flow)) is not None:
+            return await self._handle(request, flow, hook)
+        if self.serve_page is not None and (page := await self.serve_page(request, flow)) is not None:
+            return page
+        return _json(404, {"error": f"no flow named {flow[:100]!r} takes webhooks"})
+
+    async def _handle(self, request: web.Request, flow: str, hook: Hook) -> web.Response:
         room = BodyRoom(self._bodies)
         try:
             if request.method not in hook.trigger.methods:

@@ -4,8 +4,9 @@ import asyncio
 import logging
 import math
 import resource
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager, suppress
+from typing import Any
 
 import anyio
 from aiohttp import web
@@ -20,12 +21,14 @@ _WANTED_DESCRIPTORS = 8192
 _READ_AHEAD = 16 * 1024
 """A connection is not read further ahead of its handler, so that many large requests wait in the kernel."""
 _WARN_EVERY = 60.0
+SHORTCUT = web.AppKey[Callable[[Any], Awaitable[web.StreamResponse] | None]]("shortcut")
+"""An application's function that may answer a request ahead of the router and the middlewares."""
 
 
 class _LimitedServer(web.Server):
     """Makes room for a connection past the limit by dropping the client that has kept the server waiting longest."""
 
-    def __init__(self, server: web.Server, limit: int) -> None:
+    def __init__(self, app: web.Application, server: web.Server, limit: int) -> None:
         super().__init__(
             self._handle,
             request_factory=server.request_factory,
@@ -34,6 +37,7 @@ class _LimitedServer(web.Server):
             read_bufsize=_READ_AHEAD,
         )
         self._answer = server.request_handler
+        self._shortcut = app.get(SHORTCUT, lambda request: None)
         self._limit = limit
         self._clients: dict[web.RequestHandler, asyncio.Transport] = {}
         """The open connections, in the order in which they were made or last answered."""
@@ -62,7 +66,7 @@ class _LimitedServer(web.Server):
         handler = request.protocol
         self._requests[handler] = request
         try:
-            return await self._answer(request)
+            return await (self._shortcut(request) or self._answer(request))
         finally:
             del self._requests[handler]
             if handler in self._clients:
@@ -75,7 +79,7 @@ async def listening(app: web.Application, host: str, port: int) -> AsyncIterator
     application = web.AppRunner(app)
     await application.setup()
     assert application.server is not None
-    server = _LimitedServer(application.server, _raise_descriptor_limit() // 2)
+    server = _LimitedServer(app, application.server, _raise_descriptor_limit() // 2)
     runner = web.ServerRunner(server, shutdown_timeout=_REQUEST_GRACE)
     await runner.setup()
     try:

@@ -137,3 +137,24 @@ def test_a_mistake_is_named_and_nothing_is_stored(tmp_path, arguments, text, cod
     done = send(tmp_path, text, *arguments)
     assert (done.exit_code, cause in done.stderr) == (code, True), done.output
     assert not (tmp_path / "riel.db").exists()
+
+
+async def test_a_delivery_is_taken_however_its_request_is_written_and_only_at_its_own_address(tmp_path, sink):
+    async with serving(write_project(tmp_path, PORTS, notes=FLOW), {"SINK": sink.url}) as riel:
+
+        async def statuses(path, number, header=""):
+            reader, writer = await asyncio.open_connection(*riel.env["RIEL_LISTEN"].split(":"))
+            body, found = json.dumps({"id": number, "text": "bread"}), []
+            writer.write(f"POST {path} HTTP/1.1\r\nHost: riel\r\nContent-Length: {len(body)}\r\n{header}\r\n".encode())
+            if header:
+                found.append(int((await reader.readuntil(b"\r\n\r\n"))[9:12]))
+            writer.write(body.encode())
+            found.append(int((await reader.readline())[9:12]))
+            writer.close()
+            return found
+
+        assert await statuses("/hooks/notes?from=web", 1) == await statuses("/hooks/not%65s", 2) == [202]
+        assert await statuses("/hooks/notes", 3, "Expect: 100-continue\r\n") == [100, 202]
+        for path in ("/x/hooks/notes", "/hooks/notes/", "/hooks%2Fnotes", "/hooks/hooks/notes", "/hooks/"):
+            assert await statuses(path, 4) == [404], path
+        await eventually(lambda: len(sink.requests) == 3)
