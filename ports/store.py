@@ -52,6 +52,8 @@ class Change(msgspec.Struct):
     child_link: ChildLink | None = None
     """The link to the parent of a new child run."""
     map_items: Collection[MapItem] = ()
+    keeps_record: bool = False
+    """Only the record's version has changed, as when one call follows another. Such a change is cheaper to store."""
 
 
 @dataclass(frozen=True, slots=True)

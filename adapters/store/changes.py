@@ -46,16 +46,17 @@ def store_changes(tx: Tx, changes: list[Change]) -> list[Commit]:
     `Stale` rolls the group back. `Database` then retries the group in halves, until the stale change stands alone.
     """
     # Every lane is locked at once and before any row, so that replicas cannot deadlock over the lanes.
-    tx.lock(*(name for change in changes for name in _locks(change)))
+    tx.lock(*(name for each in changes if each.closes_burst or _meets_other_runs(each) for name in _locks(each)))
     refused = _repeated_keys(tx, [change.record for change in changes if change.record.version == 1])
     accepted = [change for change in changes if change.record.id not in refused]
-    rows = [_run_row(change.record) for change in accepted]
+    rows = [_run_row(change.record) for change in accepted if not change.keeps_record]
+    kept = [change.record for change in accepted if change.keeps_record]
     if len(accepted) == 1 and accepted[0].record.version == 1:
         if not insert_rows(tx, _RUNS, rows, "ON CONFLICT DO NOTHING"):
             # Another replica may have taken the key since it was looked up. A second pass then finds that run.
             key_was_taken = _repeated_keys(tx, [accepted[0].record])
             return store_changes(tx, changes) if key_was_taken else [_STALE] * len(changes)
-    elif insert_rows(tx, _RUNS, rows, _UPDATE_UNLESS_STALE) != len(rows):
+    elif insert_rows(tx, _RUNS, rows, _UPDATE_UNLESS_STALE) + _raise_versions(tx, kept) != len(accepted):
         if len(changes) > 1:
             raise Stale
         return [_STALE]
@@ -78,7 +79,7 @@ def _store_related_rows(tx: Tx, changes: Sequence[Change]) -> dict[str, Commit]:
             hold_files(tx, change.record.id, change.record.version, change.entry)
         if change.map_items and not change.erases_content:
             store_map_items(tx, change.record.id, change.map_items)
-        if change.waits is not None or change.gathers is not None or _lane_of(change) is not None:
+        if _meets_other_runs(change):
             commits[change.record.id] = _store_among_other_runs(tx, change)
         if change.record.owner is None and change.record.wake_at is not None:
             tx.set_timer(change.record.id, change.record.wake_at)
@@ -136,7 +137,19 @@ def first_in_lane(tx: Tx, flow: str, order_by: str) -> str | None:
 def _run_row(record: RunRecord) -> Row:
     """Returns the record's columns, with the status as plain text, which both drivers accept."""
     row = astuple(record)
-    return (*row[:8], record.status.value, *row[9:])
+    return (*row[:8], str(record.status), *row[9:])
+
+
+def _raise_versions(tx: Tx, records: Sequence[RunRecord]) -> int:
+    """Stores the records' versions, and returns how many of them were not stale."""
+    raised = 0
+    for batch in in_batches(records):
+        among = placeholders(len(batch))
+        raised += tx.execute(
+            f"UPDATE runs SET version = version + 1 WHERE id IN ({among}) AND (version + 1) || ' ' || id IN ({among})",
+            [record.id for record in batch] + [f"{record.version} {record.id}" for record in batch],
+        )
+    return raised
 
 
 def _repeated_keys(tx: Tx, new: Sequence[RunRecord]) -> dict[str, Commit]:
@@ -156,6 +169,10 @@ def _repeated_keys(tx: Tx, new: Sequence[RunRecord]) -> dict[str, Commit]:
 
 def _lane_of(change: Change) -> str | None:
     return change.joins_lane or change.leaves_lane
+
+
+def _meets_other_runs(change: Change) -> bool:
+    return bool(change.waits or change.gathers or change.joins_lane or change.leaves_lane)
 
 
 def _locks(change: Change) -> Iterator[str]:

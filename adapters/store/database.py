@@ -51,6 +51,7 @@ class Database:
         self.unreported_write_error: str | None = None
         """The latest error stays here until the watchdog has read it, because on a full disk small writes can
         succeed between the failed writes."""
+        self._loop = asyncio.get_running_loop()
         self._jobs: list[_Job] = []
         self._arrived = asyncio.Event()
         self._committing: list[_Job] = []
@@ -84,8 +85,7 @@ class Database:
         each. `prepare` gets the item just before its transaction, while the database's thread is idle, so it can do
         work that gives up the GIL without losing the GIL to that thread.
         """
-        loop = asyncio.get_running_loop()
-        job = _Job(apply, item, loop.create_future(), loop.time(), prepare)
+        job = _Job(apply, item, self._loop.create_future(), self._loop.time(), prepare)
         if self._closed:
             _fail([job], Unavailable(_CLOSED))
             return job.done

@@ -63,6 +63,22 @@ async def test_a_stale_change_is_refused_whole_and_spares_its_neighbours(store, 
     assert await database.read(lambda tx: tx.rows("SELECT COUNT(*) FROM outbox")) == [(2,)]
 
 
+async def test_a_change_that_keeps_the_record_raises_the_version_unless_it_is_stale(store):
+    for run in "abc":
+        await store.commit(change(run))
+    await store.commit(change("b", 2))
+
+    together = [change("a", 2, keeps_record=True), change("b", 2, keeps_record=True), change("c", 2), change("d")]
+    assert [commit.stored for commit in await asyncio.gather(*map(store.commit, together))] == [True, False, True, True]
+    # Each run is ahead by what the other lacks, so only the pairs of id and version show that both are stale.
+    swapped = [change("b", 2, keeps_record=True), change("d", 3, keeps_record=True)]
+    assert not any(commit.stored for commit in await asyncio.gather(*map(store.commit, swapped)))
+
+    stored = await store.load("a")
+    assert (stored.record, stored.journal) == (record("a", 2), ["a1", "a2"])
+    assert [(await store.load(run)).record.version for run in "bcd"] == [2, 2, 1]
+
+
 async def test_a_write_that_raises_is_undone_and_spares_its_neighbours(store, database):
     def fail(tx):
         tx.execute("INSERT INTO documents VALUES ('half', '1')")
