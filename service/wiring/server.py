@@ -58,6 +58,8 @@ FEATURES = [
 _NEED_A_RESTART = ("listen", "database", "files")
 _EXIT_WITHIN = 23.5
 _OBJECTS_BETWEEN_COLLECTIONS = 50_000
+_SWITCH_THREADS_AFTER = 0.0005
+"""The database's thread needs the GIL after each statement. At Python's 5 ms, the loop ends up waiting for it."""
 
 
 @asynccontextmanager
@@ -103,6 +105,7 @@ async def serve(config: Path, *, watch: bool = False) -> None:
                 # Garbage is collected less often: what is loaded by now stays, and reference counting frees each run.
                 gc.freeze()
                 gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+                sys.setswitchinterval(_SWITCH_THREADS_AFTER)
                 log.info("serving on http://%s", service.project.settings.listen)
                 with running:
                     async with anyio.create_task_group() as watching:
