@@ -100,7 +100,7 @@ class _Attempt(Attempt):
         if record.trace and telemetry.spans:
             self._span = TraceContext.of_run(record.trace).child()
             self.traceparent, self.tracestate = self._span.traceparent, self._span.state
-        elif record.trace and (run := TraceContext.of_run(record.trace)).parent_id:
+        elif record.trace and " " in record.trace and (run := TraceContext.of_run(record.trace)).parent_id:
             # Riel exports no spans, so the callee's span becomes a child of the sender's span.
             self.traceparent, self.tracestate = run._replace(span_id=run.parent_id).traceparent, run.state
 

@@ -11,14 +11,12 @@ import msgspec
 
 from riel.ports.alerts import ALERTS, Outbox
 from riel.ports.clock import Clock
-from riel.ports.records import RunRecord
 from riel.ports.support.wakeup import Wakeup
 from riel.service.alerts.letter_copier import copies_to_make
 from riel.service.alerts.review import AlertReview, Conditions, PortState
 from riel.service.alerts.state import AlertState
 from riel.service.alerts.wording import Wording
 from riel.service.core.breaker import CLOSED
-from riel.service.core.turn import Turn
 from riel.service.project.model import Project
 from riel.service.runtime.listeners import TurnListeners
 from riel.service.runtime.maintenance.pacing import paced
@@ -49,7 +47,7 @@ class AlertMonitor:
         self._on_messages = on_messages
         self._wakeup = Wakeup()
         self._digested_at: float | None = None
-        listeners.add(self._on_turn)
+        listeners.on_outbox_events.append(lambda turn, before: self._wakeup.set())
 
     async def run(self, look_every: float) -> None:
         while True:
@@ -98,10 +96,6 @@ class AlertMonitor:
             remind_after=settings.alerts.remind_after,
             digest_due=_last_digest_time(project, now),
         )
-
-    def _on_turn(self, turn: Turn, before: RunRecord) -> None:
-        if turn.outbox_events:
-            self._wakeup.set()
 
 
 def _low_disk(project: Project) -> str | None:

@@ -96,6 +96,16 @@ class Admission:
             return "busy"
         return None
 
+    def take_plain_slot(self, permit: Permit, breaker: Breaker, now: float) -> bool:
+        """Takes a slot if there is one, and if no batch, rate limit, budget or breaker has a say in the call."""
+        if permit.batched or self.rate_window is not None or self.budget is not None:
+            return False
+        if breaker.state != CLOSED or now < breaker.throttled_until or self._singles >= self._policy.concurrency:
+            return False
+        self._singles += 1
+        self.typical_call = permit
+        return True
+
     def free_slots(self, permit: Permit) -> int:
         if permit.batched:
             return max(_BATCHES_ADMITTED * permit.operation.batch - self._batched, 0)

@@ -30,7 +30,17 @@ class OverBudget(Exception):
 
 
 class Budget:
-    __slots__ = ("_has_worked", "_max_size", "_slice", "_started", "built", "retake_after", "run_size", "stopwatch")
+    __slots__ = (
+        "_has_worked",
+        "_max_size",
+        "_restarted",
+        "_slice",
+        "_started",
+        "built",
+        "retake_after",
+        "run_size",
+        "stopwatch",
+    )
 
     def __init__(
         self, stopwatch: Callable[[], float], time_slice: float, retake_after: float | None, max_size: float
@@ -39,16 +49,17 @@ class Budget:
         self._started = stopwatch()
         self._slice = time_slice
         self._max_size = max_size
-        self._has_worked = False
+        self._has_worked = self._restarted = False
         self.retake_after = retake_after
         """The seconds after which an expression is interrupted, or None to let it end."""
         self.run_size = 0
         self.built = 0
         """The memory that the values of this turn will take, each counted as a copy of its own."""
 
-    def restart(self) -> None:
-        """Starts the time again, for a part of the turn that cannot be retaken."""
-        self._started, self.retake_after = self.stopwatch(), None
+    def restart_once(self) -> None:
+        """Starts the time again, for the last part of the turn, which cannot be retaken."""
+        if not self._restarted:
+            self._started, self.retake_after, self._restarted = self.stopwatch(), None, True
 
     def elapsed(self) -> float:
         return self.stopwatch() - self._started

@@ -44,7 +44,7 @@ def opened(turn: Turn, call: str) -> None:
     if intent is None or doubt is None:
         return
     if doubt.landed:
-        _write_landed(turn, intent, Landing(1, doubt.result))
+        _write_landed(turn, intent, doubt.result)
     elif doubt.resend:
         turn.run.doubts.drop(intent.key)
         if intent.purpose == "settle":
@@ -105,7 +105,7 @@ def held(turn: Turn, intent: Intent, progress: Progress, obstacle: Obstacle) -> 
 
 def succeeded(turn: Turn, intent: Intent, progress: Progress, result: Json) -> None:
     _note_attempt(turn, intent, progress, {})
-    _write_landed(turn, intent, Landing(1, result))
+    _write_landed(turn, intent, result)
 
 
 def failed(turn: Turn, intent: Intent, progress: Progress, failure: Failure, timed_out: bool) -> None:
@@ -167,7 +167,7 @@ def checked(turn: Turn, intent: Intent, progress: Progress, landing: Landing) ->
     if intent.purpose == "twin":
         turn.close_call(intent.id)
     elif landing.count:
-        _write_landed(turn, intent, landing)
+        _write_landed(turn, intent, landing.result, landing.count)
     else:
         _write_not_found(turn, intent, progress)
 
@@ -221,16 +221,16 @@ def _inherit_doubt(turn: Turn, step: str, doubt: Doubt) -> str:
     return doubt.intent.key
 
 
-def _write_landed(turn: Turn, intent: Intent, landing: Landing) -> None:
+def _write_landed(turn: Turn, intent: Intent, result: Json, count: int = 1) -> None:
     run = turn.run
     mark_if_question(turn, intent, run.progress[intent.id].sent_at or turn.now)
     if run.doubts or run.late_writes:
         run.doubts.drop(intent.key)
         _schedule_twin_check(turn, intent)
     if intent.purpose == "settle":
-        deliver_landing(turn, intent, landing)
+        deliver_landing(turn, intent, Landing(count, result))
     else:
-        deliver_result(turn, intent, landing.result)
+        deliver_result(turn, intent, result)
 
 
 def _write_not_found(turn: Turn, intent: Intent, progress: Progress) -> None:

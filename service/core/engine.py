@@ -25,7 +25,6 @@ from riel.service.core.events import (
     Event,
     Failed,
     Held,
-    Interrupted,
     Obstacle,
     Resume,
     Signal,
@@ -41,6 +40,7 @@ from riel.service.core.turn import IN_FLIGHT, Turn
 
 WHOLE_RUN = "(run)"
 """The step name of a dead letter that belongs to no single step."""
+_UNDER_WAY = ("ready", *IN_FLIGHT)
 _NOT_STARTED = Head()
 _STARTED = Head(started=True)
 
@@ -74,8 +74,10 @@ def decide(turn: Turn, event: Event) -> None:
     elif isinstance(event, Watched):
         for resume in children.watched(turn, event):
             _resume(turn, resume)
-    while turn.new_calls:
-        calls.opened(turn, turn.new_calls.popleft())
+    if turn.run.doubts:
+        for call in turn.new_calls:  # The list grows while it is walked, if a doubt ends a call.
+            calls.opened(turn, call)
+    turn.new_calls.clear()
     turn.healing_step = None
 
 
@@ -83,21 +85,20 @@ def _decide_call(turn: Turn, event: CallEvent) -> None:
     if (intent := turn.run.intents.get(event.call)) is None:
         return
     progress = turn.run.progress[event.call]
-    match event:
-        case Admitted():
-            calls.admitted(turn, intent, progress)
-        case Succeeded():
-            calls.succeeded(turn, intent, progress, event.result)
-        case Held():
-            calls.held(turn, intent, progress, event.obstacle)
-        case Failed():
-            calls.failed(turn, intent, progress, event.failure, event.timed_out)
-        case Checked():
-            calls.checked(turn, intent, progress, event.landing)
-        case Claimed():
-            calls.claimed(turn, intent, progress, event.key)
-        case Interrupted():
-            calls.interrupted(turn, intent, progress)
+    if isinstance(event, Admitted):
+        calls.admitted(turn, intent, progress)
+    elif isinstance(event, Succeeded):
+        calls.succeeded(turn, intent, progress, event.result)
+    elif isinstance(event, Held):
+        calls.held(turn, intent, progress, event.obstacle)
+    elif isinstance(event, Failed):
+        calls.failed(turn, intent, progress, event.failure, event.timed_out)
+    elif isinstance(event, Checked):
+        calls.checked(turn, intent, progress, event.landing)
+    elif isinstance(event, Claimed):
+        calls.claimed(turn, intent, progress, event.key)
+    else:
+        calls.interrupted(turn, intent, progress)
 
 
 def ready_calls(turn: Turn) -> list[Intent]:
@@ -122,7 +123,7 @@ def _notice_gives_way(turn: Turn, notice: Intent) -> bool:
     return waited and any(
         intent.purpose == "call"
         and (intent.step == met_by if met_by else intent.port == notice.port)
-        and run.progress[call].state in ("ready", *IN_FLIGHT)
+        and run.progress[call].state in _UNDER_WAY
         for call, intent in run.intents.items()
     )
 
@@ -160,10 +161,15 @@ def conclude(turn: Turn) -> None:
         children.tell_watchers(turn)
     if run.head.has_children:
         children.cancel_children_of_ended_run(turn)
-    times = [_warn_at(turn), _expires_at(turn)]
+    times = []
+    if (warn_at := _warn_at(turn)) is not None:
+        times.append(warn_at)
+    if (expires_at := _expires_at(turn)) is not None:
+        times.append(expires_at)
     has_ready_calls = False
     for progress in run.progress.values():
-        times.append(progress.wake_at)
+        if progress.wake_at is not None:
+            times.append(progress.wake_at)
         has_ready_calls |= progress.state == "ready"
     if (run.waits or run.head.out_of_lane) and waits.move_in_lane(turn):
         times.append(turn.now)
@@ -175,14 +181,14 @@ def conclude(turn: Turn) -> None:
             times.append(_starts_at(turn))
         if has_ready_calls and ready_calls(turn):
             times.append(turn.now)
-    record.wake_at = min([at for at in times if at is not None], default=None)
+    record.wake_at = min(times) if times else None
     record.status = run.head.outcome or (RunStatus.QUEUED if blocked else _status(run))
 
 
 def erased(turn: Turn) -> Run | None:
     """Marks a confidential run as erased and returns what is left, or returns None while its content is needed."""
     run, record = turn.run, turn.run.record
-    if not turn.confidential or record.erased_at is not None or run.intents:
+    if run.intents or not turn.confidential or record.erased_at is not None:
         return None
     if run.head.outcome in (None, RunStatus.FAILED) or record.wake_at is not None:
         return None
@@ -205,7 +211,7 @@ def _status(run: Run) -> RunStatus:
     if not run.head.started:
         return RunStatus.PARKED if _awaits_correction(run) else RunStatus.QUEUED
     for call, progress in run.progress.items():
-        if progress.state in ("ready", *IN_FLIGHT) and run.intents[call].purpose not in ("late", "twin"):
+        if progress.state in _UNDER_WAY and run.intents[call].purpose not in ("late", "twin"):
             return RunStatus.RUNNING
     if any(letter.status == "open" for letter in run.letters.values()):
         return RunStatus.PARKED

@@ -232,9 +232,11 @@ class Entry(msgspec.Struct, omit_defaults=True):
 class TrackedDict(dict[str, T], Generic[T]):
     """A dict that records its changes. Write with `put` and `drop`; `put` a value again after changing it."""
 
-    __slots__ = ("changes",)
+    __slots__ = ("changes", "name")
 
-    def __init__(self) -> None:
+    def __init__(self, name: str) -> None:
+        self.name = name
+        """The field of `Entry` that holds this table's changes."""
         self.changes: dict[str, T | None] = {}
 
     def put(self, key: str, value: T) -> None:
@@ -289,24 +291,24 @@ class Run:
         self.input = run_input
         self.head = _NEW_HEAD if record.erased_at is None else Head(started=True, outcome=record.status)
         """The state of the run as a whole. An erased run has no journal, so its head is rebuilt from the record."""
-        self.nodes: TrackedDict[Node] = TrackedDict()
+        self.nodes: TrackedDict[Node] = TrackedDict("nodes")
         """The decider's own state: small JSON objects, each stored whole when it is put."""
-        self.intents: TrackedDict[Intent] = TrackedDict()
-        self.progress: TrackedDict[Progress] = TrackedDict()
-        self.timers: TrackedDict[float] = TrackedDict()
-        self.doubts: TrackedDict[Doubt] = TrackedDict()
+        self.intents: TrackedDict[Intent] = TrackedDict("intents")
+        self.progress: TrackedDict[Progress] = TrackedDict("progress")
+        self.timers: TrackedDict[float] = TrackedDict("timers")
+        self.doubts: TrackedDict[Doubt] = TrackedDict("doubts")
         """The writes in doubt, by effect key."""
-        self.late_writes: TrackedDict[float] = TrackedDict()
+        self.late_writes: TrackedDict[float] = TrackedDict("late_writes")
         """The time until which an attempt that was given up on could still land, by effect key."""
-        self.letters: TrackedDict[DeadLetter] = TrackedDict()
+        self.letters: TrackedDict[DeadLetter] = TrackedDict("letters")
         """The dead letters, by step."""
-        self.attempts: TrackedDict[int] = TrackedDict()
+        self.attempts: TrackedDict[int] = TrackedDict("attempts")
         """The attempts of each step's ended calls. `attempts_of` adds those of the open calls."""
-        self.claims: TrackedDict[StepKey] = TrackedDict()
+        self.claims: TrackedDict[StepKey] = TrackedDict("claims")
         """Step keys that this run holds, by step."""
-        self.waits: TrackedDict[Wait] = TrackedDict()
+        self.waits: TrackedDict[Wait] = TrackedDict("waits")
         """The waits for events and replies, by step. Each has a timer of the same name."""
-        self.questions: TrackedDict[Asked] = TrackedDict()
+        self.questions: TrackedDict[Asked] = TrackedDict("questions")
         """The questions of `ask` steps, by step and number."""
         self.arrived_events: Sequence[tuple[str, StoredEvent]] = ()
         self.offers: Sequence[Offer] = ()
@@ -344,9 +346,9 @@ class Run:
             entry["replies"], self.new_replies = self.new_replies, ()
         if self.head is not self._stored_head:
             entry["head"] = self._stored_head = self.head
-        for name, table in zip(_TABLES, _tables_of(self), strict=True):
+        for table in _tables_of(self):
             if table.changes:
-                entry[name], table.changes = table.changes, {}
+                entry[table.name], table.changes = table.changes, {}
         if self.new_notes:
             entry["notes"], self.new_notes = self.new_notes, []
         encoded = _encode(entry)
@@ -372,8 +374,8 @@ class Run:
             self.size += parsed_size(encoded)
             self.input = self._stored_input = entry.input or self.input
             self.head = self._stored_head = entry.head or self.head
-            for name in _TABLES:
-                getattr(self, name).replay(getattr(entry, name))
+            for table in _tables_of(self):
+                table.replay(getattr(entry, table.name))
             notes += entry.notes
             if calls is not None:
                 calls.update((i.step, i) for i in entry.intents.values() if i and i.purpose in ("call", "late"))

@@ -6,7 +6,6 @@ and ask for. The three name each other, so they share this module.
 
 import hashlib
 import re
-from collections import deque
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from random import Random
@@ -54,7 +53,7 @@ class Turn:
         "random",
         "run",
         "step_keys",
-        "wait_changes",
+        "touched_waits",
     )
 
     def __init__(
@@ -68,11 +67,12 @@ class Turn:
         self.outbox_events: list[OutboxEvent] = []
         self.step_keys: list[StepKey] = []
         """The step keys that this turn releases."""
-        self.new_calls: deque[str] = deque()
+        self.new_calls: list[str] = []
         """The calls that the decider has just asked for, which the engine has yet to compare with stored doubts."""
         self.healing_step: str | None = None
         """The step that healing is resuming. Its call gets one try."""
-        self.wait_changes = WaitChanges()
+        self.touched_waits: WaitChanges | None = None
+        """This is None until `wait_changes` is first used, which most turns never do."""
         self.map_items: dict[tuple[int, int], MapItem] = {}
         self.lane_move: Literal["leave", "rejoin"] | None = None
         """Whether the run gives up its place in its lane for a wait, or comes back after the wait."""
@@ -80,6 +80,12 @@ class Turn:
         self.has_finished = False
         self.link_maker: Callable[[str], str] | None = None
         """A worker makes links for a run's id with real secrets. Other callers get links that lead nowhere."""
+
+    @property
+    def wait_changes(self) -> WaitChanges:
+        if self.touched_waits is None:
+            self.touched_waits = WaitChanges()
+        return self.touched_waits
 
     @property
     def confidential(self) -> bool:

@@ -11,8 +11,8 @@ async def releasing_erased_space(
     listeners: TurnListeners, release_space: Callable[[], Awaitable[object]]
 ) -> AsyncIterator[None]:
     """Calls `release_space` at the end if a turn erased a run. `riel serve` cleans up only after its own erasures."""
-    erased: list[bool] = []
-    listeners.add(lambda turn, before: erased.append(turn.run.record.erased_at != before.erased_at))
+    erased: list[str] = []
+    listeners.on_erasure.append(lambda turn, before: erased.append(before.id))
     yield
-    if any(erased):
+    if erased:
         await release_space()

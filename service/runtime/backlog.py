@@ -23,7 +23,9 @@ class Backlog:
         self._store = store
         self._clock = clock
         self._counted_at = self._reported_at = -_REPORT_EVERY
-        listeners.add(self._on_turn)
+        listeners.on_start.append(self._on_start)
+        listeners.on_end.append(self._on_end)
+        listeners.on_waits.append(self._on_waits)
 
     async def recount(self) -> None:
         self._counted_at = anyio.current_time()
@@ -45,9 +47,12 @@ class Backlog:
                 await self._store.add_outbox_events(OutboxEvent("backlog_full", self._clock(), flow, summary=reason))
         return Unavailable(reason)
 
-    def _on_turn(self, turn: Turn, before: RunRecord) -> None:
-        was_unfinished = before.version > 0 and before.ended_at is None
-        is_unfinished = turn.run.record.ended_at is None
-        self.size += is_unfinished - was_unfinished
+    def _on_start(self, turn: Turn, before: RunRecord) -> None:
+        self.size += 1
+
+    def _on_end(self, turn: Turn, before: RunRecord) -> None:
+        self.size -= 1
+
+    def _on_waits(self, turn: Turn, before: RunRecord) -> None:
         if turn.program.gather is None:  # A message that is taken out of a burst may leave the burst's run standing.
             self.size -= len(turn.wait_changes.taken)

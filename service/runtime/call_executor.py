@@ -17,6 +17,7 @@ from riel.service.core.events import Admitted, Checked, Claimed, Event, Failed, 
 from riel.service.core.run import Intent
 from riel.service.core.turn import Turn
 from riel.service.runtime.resilience.attempt import Result
+from riel.service.runtime.resilience.call_timer import CallTimer
 from riel.service.runtime.resilience.port_guard import PortGuard
 from riel.service.runtime.resilience.port_guards import PortGuards
 from riel.service.runtime.resilience.sender import SendPermit
@@ -53,30 +54,30 @@ class CallExecutor:
     def add_internal_call(self, purpose: str, handler: InternalCall) -> None:
         self._internal_calls[purpose] = handler
 
+    def admit_at_once(self, turn: Turn, intent: Intent) -> AdmittedCall | None:
+        """Admits the usual call: a step's own, with no doubt or crash behind it, to a port that has room.
+
+        None means that nothing was decided, and that `admit` has to look closer.
+        """
+        guards, run = self._guards, turn.run
+        if intent.purpose != "call" or run.doubts or run.progress[intent.id].crashes:
+            return None
+        if run.record.flow in guards.paused_flows or intent.port not in guards.policies:
+            return None
+        guard = guards.ports[intent.port]
+        permit = guard.admit_at_once(intent)
+        return None if permit is None else _begin(turn, intent, PortAccess(guard, permit, False))
+
     async def admit(self, turn: Turn, intent: Intent) -> AdmittedCall | QueueEntry | None:
         """Decides a ready call. Returns the call to make after the commit, its queue entry, or None if it failed."""
-        run, record = turn.run, turn.run.record
+        record = turn.run.record
         if record.flow in self._guards.paused_flows and intent.purpose not in ("late", "cancel"):
             decide(turn, Held(intent.id, "busy"))
             return QueueEntry(f"flow {record.flow}", None, 0.0)
-        progress, access = run.progress[intent.id], None
-        if intent.purpose not in self._internal_calls:
-            answer = await self._request_access(turn, intent)
-            if not isinstance(answer, PortAccess):
-                return answer
-            access = answer
-        decide(turn, Admitted(intent.id))
-        if intent.purpose == "api" and progress.attempts > 1:
-            intent = replace(intent, args=intent.args | {"repeated": True})
-        doubt = run.doubts.get(intent.key)
-        # A check looks for what was sent, which a corrected message may since have changed.
-        args = doubt.intent.args if doubt and progress.state == "checking" else intent.args
-        call = Call(
-            intent.operation, args, intent.key, record.id, record.received_at, doubt.since if doubt else turn.now
-        )
-        if is_rejected_reply(turn, intent, progress.failure):
-            call.rejected = progress.failure
-        return AdmittedCall(record, intent, call, turn.now, progress.attempts, access)
+        if intent.purpose in self._internal_calls:
+            return _begin(turn, intent, None)
+        answer = await self._request_access(turn, intent)
+        return _begin(turn, intent, answer) if isinstance(answer, PortAccess) else answer
 
     async def cancel(self, admitted: AdmittedCall) -> None:
         """Releases the permit of a call whose turn was not stored."""
@@ -84,7 +85,7 @@ class CallExecutor:
             self._end_isolation(access)
             await access.guard.release(access.permit)
 
-    async def execute(self, admitted: AdmittedCall) -> Event:
+    async def execute(self, admitted: AdmittedCall, timer: CallTimer) -> Event:
         record, intent, access = admitted.record, admitted.intent, admitted.access
         if access is None:
             return await self._internal_calls[intent.purpose](record, intent)
@@ -93,7 +94,7 @@ class CallExecutor:
             record, intent.step, intent.port, intent.operation, purpose, admitted.attempt_number
         )
         admitted.call.traceparent, admitted.call.tracestate = attempt.traceparent, attempt.tracestate
-        answer = await access.guard.send(access.permit, admitted.call)
+        answer = await access.guard.send(access.permit, admitted.call, timer)
         attempt.usage = admitted.call.usage
         outcome: Event
         if isinstance(answer, Result):
@@ -148,3 +149,17 @@ class CallExecutor:
         if access.isolated:
             self._guards.isolated_call_running = False
             self._guards.isolation_queue.recheck()
+
+
+def _begin(turn: Turn, intent: Intent, access: PortAccess | None) -> AdmittedCall:
+    record, progress = turn.run.record, turn.run.progress[intent.id]
+    decide(turn, Admitted(intent.id))
+    if intent.purpose == "api" and progress.attempts > 1:
+        intent = replace(intent, args=intent.args | {"repeated": True})
+    doubt = turn.run.doubts.get(intent.key)
+    # A check looks for what was sent, which a corrected message may since have changed.
+    args = doubt.intent.args if doubt and progress.state == "checking" else intent.args
+    call = Call(intent.operation, args, intent.key, record.id, record.received_at, doubt.since if doubt else turn.now)
+    if progress.failure is not None and is_rejected_reply(turn, intent, progress.failure):
+        call.rejected = progress.failure
+    return AdmittedCall(record, intent, call, turn.now, progress.attempts, access)

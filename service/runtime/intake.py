@@ -64,7 +64,10 @@ class RunIntake:
             raise NotFound(f"there is no flow named {flow!r}")
         try:
             names = await self.names_of(config, delivery)
-            return _FILTERED if names is None else await self._route(config, delivery, *names)
+            if names is None:
+                return _FILTERED
+            key, order_by, burst = names
+            return await self.start(config.program, delivery, key=key, order_by=order_by, burst=burst)
         except RielError as error:
             self._observer.delivered(flow, "unavailable" if isinstance(error, Unavailable) else "rejected")
             raise
@@ -142,12 +145,6 @@ class RunIntake:
         except NotFound:
             return None  # A reply wait has taken the message.
         return answer if isinstance(answer, Response) else None
-
-    async def _route(
-        self, config: FlowConfig, delivery: Delivery, key: str | None, order_by: str | None, burst: str | None
-    ) -> Receipt:
-        """Sends the message to a new run, in the lane that its `order_by` names, or to its sender's burst."""
-        return await self.start(config.program, delivery, key=key, order_by=order_by, burst=burst)
 
     async def _taken_by(self, message: str, commit: Commit) -> str | None:
         """Lets the runs that wait for a reply look at a stored message, so that its receipt names the right run."""

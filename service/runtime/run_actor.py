@@ -1,9 +1,9 @@
 """One run while this process works on it: its cached state, its calls in flight, and its mailbox."""
 
 from dataclasses import dataclass
-from typing import NamedTuple
 
 import anyio
+import msgspec
 
 from riel.ports.errors import RielError
 from riel.ports.store import QueueEntry
@@ -26,9 +26,11 @@ class PendingEvent:
     error: RielError | None = None
 
 
-class CallOutcome(NamedTuple):
+class CallOutcome(msgspec.Struct):
     call: AdmittedCall
     event: Event
+    room: BodyRoom
+    """The memory that the reply holds."""
 
 
 class RunActor:
@@ -44,7 +46,6 @@ class RunActor:
         "overdrawn",
         "program",
         "queue_entries",
-        "reply_rooms",
         "run",
         "share",
         "size",
@@ -63,8 +64,6 @@ class RunActor:
         self.queue_entries: dict[str, QueueEntry] = {}
         """Where each held call waits, by call id."""
         self.outcomes: list[CallOutcome] = []
-        self.reply_rooms: list[BodyRoom] = []
-        """The memory that each of `outcomes` holds."""
         self.events: list[PendingEvent] = []
         self.size = 0 if run is None else run.size
         """The memory that the run's next turn is expected to need."""
@@ -89,10 +88,10 @@ class RunActor:
     def remove_from_mailbox(self, outcomes: list[CallOutcome], events: list[PendingEvent]) -> None:
         """Drops the oldest outcomes and events, and releases whoever waits for them."""
         del self.outcomes[: len(outcomes)], self.events[: len(events)]
-        for call, _ in outcomes:
-            self.reply_rooms.pop(0).release()
-            if self.in_flight.get(call.intent.id) is call:
-                del self.in_flight[call.intent.id]
+        for outcome in outcomes:
+            outcome.room.release()
+            if self.in_flight.get(call_id := outcome.call.intent.id) is outcome.call:
+                del self.in_flight[call_id]
         for pending in events:
             if pending.woken_by is not None:
                 pending.woken_by.had_turn(self.id)

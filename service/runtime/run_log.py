@@ -5,17 +5,19 @@ import logging
 from riel.ports.records import RunRecord
 from riel.ports.telemetry import Observer, log_fields
 from riel.service.core.turn import Turn
+from riel.service.runtime.listeners import TurnListeners
 
 log = logging.getLogger("riel.runs")
 
 
-def log_turn(observer: Observer, turn: Turn, before: RunRecord) -> None:
-    record = turn.run.record
+def log_turns(listeners: TurnListeners, observer: Observer) -> None:
+    listeners.on_outbox_events.append(_log_events)
+    listeners.on_sla_met.append(lambda turn, _: observer.met(turn.run.record))
+    listeners.on_end.append(lambda turn, _: observer.ended(turn.run.record, again=turn.run.head.reopened))
+
+
+def _log_events(turn: Turn, before: RunRecord) -> None:
     for event in turn.outbox_events:
         if event.kind != "first_error":  # The observer has logged the failed attempt already.
             text = ": ".join(filter(None, (event.kind.replace("_", " "), event.summary)))
-            log.warning("%s", text, extra=log_fields(record, step=event.step, port=event.port))
-    if record.met_at is not None and before.met_at is None:
-        observer.met(record)
-    if record.ended_at is not None and before.ended_at is None:
-        observer.ended(record, again=turn.run.head.reopened)
+            log.warning("%s", text, extra=log_fields(turn.run.record, step=event.step, port=event.port))

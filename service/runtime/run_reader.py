@@ -25,7 +25,7 @@ class RunReader:
         self._store = store
         self._loader = RunLoader(store)
         self._watchers: dict[str, list[Callable[[Run], None]]] = {}
-        listeners.add(self._on_turn)
+        listeners.on_every_turn.append(self._on_turn)
 
     async def read(self, run_id: str) -> Run:
         """A copy of the run as it is stored. Raises `NotFound`."""

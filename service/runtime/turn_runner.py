@@ -14,14 +14,14 @@ from riel.ports.children import ChildLink
 from riel.ports.clock import Clock
 from riel.ports.errors import RielError
 from riel.ports.records import RunRecord
-from riel.ports.store import Change, Commit, Store
+from riel.ports.store import Change, Commit, QueueEntry, Store
 from riel.ports.support.memory import SMALL
 from riel.ports.waits import WaitChanges
 from riel.service.core.budget import Budget, Retake, current_budget
 from riel.service.core.engine import calls_to_admit, conclude, decide, erased
-from riel.service.core.events import Held, Interrupted, Resume, Woke
-from riel.service.core.run import Run
-from riel.service.core.turn import IN_FLIGHT, Turn
+from riel.service.core.events import Event, Held, Interrupted, Resume, Woke
+from riel.service.core.run import Intent, Run
+from riel.service.core.turn import IN_FLIGHT, Program, Turn
 from riel.service.runtime.call_executor import AdmittedCall, CallExecutor
 from riel.service.runtime.listeners import TurnListeners
 from riel.service.runtime.loading import load_arrivals, load_run
@@ -127,19 +127,7 @@ class TurnRunner:
             return _NOTHING_TO_STORE, []
         was_queued = bool(actor.queue_entries) or (reloaded and any(p.state == "held" for p in run.progress.values()))
 
-        def decide_mailbox(budget: Budget) -> tuple[Turn, Budget]:
-            budget.run_size = run.size or actor.size  # A new run has only its message so far.
-            turn = Turn(program, run, self._clock(), self._random, self._guards.policies)
-            turn.link_maker = self._link_maker
-            if reloaded and ours:
-                _decide_interrupted_calls(actor, turn, self._unsent)
-            _decide_outcomes(actor, turn, outcomes)
-            for pending in events:
-                self._decide_event(turn, pending)
-            if reloaded or record.version == 0 or (record.wake_at is not None and record.wake_at <= turn.now):
-                decide(turn, WOKE)
-            return turn, budget
-
+        decide_mailbox = partial(self._decide_mailbox, actor, run, program, outcomes, events, reloaded)
         if actor.slow or record.flow in self._pacer.costly:
             turn, budget = await self._decide_costly(actor, record.flow, decide_mailbox)
         else:
@@ -148,7 +136,11 @@ class TurnRunner:
         if needed >= SMALL and not actor.overdrawn and not self._memory.try_hold(actor, needed):
             raise NoRoom
         may_call = ours and self._state.executes_calls and not actor.overdrawn
-        calls = await self._admit_ready_calls(actor, turn, budget) if may_call and run.progress else []
+        calls: list[AdmittedCall] = []
+        if may_call and run.progress:
+            for intent in calls_to_admit(turn, _MAX_ADMISSION_ROUNDS):
+                if call := self._executor.admit_at_once(turn, intent) or await self._admit(actor, turn, intent, budget):
+                    calls.append(call)
         conclude(turn)
         if ours:
             is_calling = calls or any(p.state in IN_FLIGHT for p in run.progress.values())
@@ -162,6 +154,30 @@ class TurnRunner:
             actor.in_flight[call.intent.id] = call
         self._listeners.notify(turn, before)
         return commit, calls
+
+    def _decide_mailbox(
+        self,
+        actor: RunActor,
+        run: Run,
+        program: Program,
+        outcomes: list[CallOutcome],
+        events: list[PendingEvent],
+        reloaded: bool,
+        budget: Budget,
+    ) -> tuple[Turn, Budget]:
+        record = run.record
+        budget.run_size = run.size or actor.size  # A new run has only its message so far.
+        turn = Turn(program, run, self._clock(), self._random, self._guards.policies)
+        turn.link_maker = self._link_maker
+        if reloaded and not self._state.owned_by_another(record):
+            _decide_interrupted_calls(actor, turn, self._unsent)
+        for outcome in outcomes:
+            _decide_outcome(actor, turn, outcome.call, outcome.event)
+        for pending in events:
+            self._decide_event(turn, pending)
+        if reloaded or record.version == 0 or (record.wake_at is not None and record.wake_at <= turn.now):
+            decide(turn, WOKE)
+        return turn, budget
 
     async def _decide_costly(
         self, actor: RunActor, flow: str, work: Callable[[Budget], tuple[Turn, Budget]]
@@ -196,20 +212,17 @@ class TurnRunner:
         except RielError as error:
             turn.program, pending.error = program, error
 
-    async def _admit_ready_calls(self, actor: RunActor, turn: Turn, budget: Budget) -> list[AdmittedCall]:
-        calls = []
-        budget.restart()  # A call that fails unsent lets the decider go on.
+    async def _admit(self, actor: RunActor, turn: Turn, intent: Intent, budget: Budget) -> AdmittedCall | None:
+        budget.restart_once()  # A call that fails unsent lets the decider go on.
         token = current_budget.set(budget)
         try:
-            for intent in calls_to_admit(turn, _MAX_ADMISSION_ROUNDS):
-                admission = await self._executor.admit(turn, intent)
-                if isinstance(admission, AdmittedCall):
-                    calls.append(admission)
-                elif admission is not None:
-                    actor.queue_entries[intent.id] = admission
+            admission = await self._executor.admit(turn, intent)
         finally:
             current_budget.reset(token)
-        return calls
+        if isinstance(admission, QueueEntry):
+            actor.queue_entries[intent.id] = admission
+            return None
+        return admission
 
     async def _commit(
         self, actor: RunActor, turn: Turn, before: RunRecord, calls: list[AdmittedCall], *, was_queued: bool
@@ -251,13 +264,12 @@ def _decide_interrupted_calls(actor: RunActor, turn: Turn, unsent: UnsentCalls) 
                 decide(turn, Interrupted(call_id))
 
 
-def _decide_outcomes(actor: RunActor, turn: Turn, outcomes: list[CallOutcome]) -> None:
-    for call, event in outcomes:
-        call_id = call.intent.id
-        if actor.in_flight.get(call_id) is call and turn.in_flight(call_id):
-            decide(turn, event)
-            if isinstance(event, Held) and call.access is not None:
-                actor.queue_entries[call_id] = call.access.guard.queue_entry(turn.run.record, call.intent)
+def _decide_outcome(actor: RunActor, turn: Turn, call: AdmittedCall, event: Event) -> None:
+    call_id = call.intent.id
+    if actor.in_flight.get(call_id) is call and turn.in_flight(call_id):
+        decide(turn, event)
+        if isinstance(event, Held) and call.access is not None:
+            actor.queue_entries[call_id] = call.access.guard.queue_entry(turn.run.record, call.intent)
 
 
 def _build_change(actor: RunActor, turn: Turn, before: RunRecord, *, was_queued: bool) -> tuple[Change, Run]:
@@ -266,12 +278,14 @@ def _build_change(actor: RunActor, turn: Turn, before: RunRecord, *, was_queued:
     if actor.queue_entries:
         held = {call_id for call_id, progress in run.progress.items() if progress.state == "held"}
         actor.queue_entries = {call_id: entry for call_id, entry in actor.queue_entries.items() if call_id in held}
-    was_in_lane, is_in_lane = before.version > 0 and before.ended_at is None, record.ended_at is None
-    waits = _wait_changes(turn)
+    waits = _wait_changes(turn) if turn.touched_waits or run.waits or run.waits.changes else None
     kept = erased(turn) or run
     letters = [letter for letter in kept.letters.changes.values() if letter] if kept.letters.changes else ()
+    # Other commits can move the stored `wake_at` of a run that waits or has no owner, so its record is stored whole.
+    keeps_record = record == before and record.owner is not None and waits is None
     record.version += 1
     change = Change(record, kept.take_entry(), turn.now, letters, turn.outbox_events, turn.step_keys)
+    change.keeps_record = keeps_record
     change.erases_content, change.waits, change.closes_burst = kept is not run, waits, turn.closes_burst
     if before.version == 0 and run.burst is not None and turn.program.gather is not None:
         change.gathers = turn.program.gather, run.burst.value
@@ -279,16 +293,25 @@ def _build_change(actor: RunActor, turn: Turn, before: RunRecord, *, was_queued:
         change.child_link = ChildLink(parent.run, parent.effect, parent.step, record.id, True, parent.awaited)
     if was_queued or actor.queue_entries:
         change.queue_entries = list({entry.queue: entry for entry in actor.queue_entries.values()}.values())
-    change.map_items = turn.map_items.values()
+    if turn.map_items:
+        change.map_items = turn.map_items.values()
+    if before.order_by is not None:
+        _move_in_lane(change, turn, before)
+    return change, kept
+
+
+def _move_in_lane(change: Change, turn: Turn, before: RunRecord) -> None:
+    was_in_lane, is_in_lane = before.version > 0 and before.ended_at is None, change.record.ended_at is None
     change.rejoins_at_front = turn.lane_move == "rejoin"
     if turn.lane_move != "leave" and (change.rejoins_at_front or (is_in_lane and not was_in_lane)):
         change.joins_lane = before.order_by
     elif was_in_lane and (turn.lane_move == "leave" or not is_in_lane):
         change.leaves_lane = before.order_by
-    return change, kept
 
 
 def _wait_changes(turn: Turn) -> WaitChanges | None:
     waits, changes = turn.run.waits, turn.wait_changes
+    if not (waits or waits.changes or changes.events):
+        return None
     changes.waits = waits.changes.copy()
-    return changes if waits or changes.waits or changes.events else None
+    return changes

@@ -25,9 +25,11 @@ from riel.service.core.events import Event
 from riel.service.core.run import Run
 from riel.service.core.turn import Program
 from riel.service.runtime.call_executor import AdmittedCall, CallExecutor
+from riel.service.runtime.resilience.call_timer import CallTimer
 from riel.service.runtime.resilience.wait_queue import WaitQueue
 from riel.service.runtime.run_actor import CallOutcome, PendingEvent, RunActor
 from riel.service.runtime.run_memory import NoRoom, RunMemory
+from riel.service.runtime.task_pool import TaskPool
 from riel.service.runtime.turn_runner import WOKE, TurnRunner, WorkerState
 
 log = logging.getLogger(__name__)
@@ -60,7 +62,7 @@ class Worker:
         self._store = store
         self._dispatch = dispatch
         self._clock = clock
-        self._tasks = tasks
+        self._drivers = TaskPool(tasks, self._drive)
         self._actors: dict[str, RunActor] = {}
         self._memory = memory
         self._replies = BodyPools()
@@ -84,11 +86,12 @@ class Worker:
                 # stored, `recover_orphans` finds it.
                 actor.run = None
                 if actor.events:
-                    self._tasks.start_soon(self._drive, actor, None)
+                    self._drivers.start_soon(actor, None)
                 else:
                     self._remove(actor)
                 raise
-        self.nudge(commit.woken)
+        if commit.woken:
+            self.nudge(commit.woken)
         if not commit.stored:
             self._remove(actor)
             if commit.repeat_of is None and commit.gathered_by is None:
@@ -98,7 +101,7 @@ class Worker:
             self._memory.after_turn(actor)
         self._launch(actor, calls)
         if self._needs_turn(actor):
-            self._tasks.start_soon(self._drive, actor, None)
+            self._drivers.start_soon(actor, None)
         else:
             self._release(actor)
         return commit
@@ -180,9 +183,9 @@ class Worker:
         actor.events.append(pending)
         if not actor.busy:
             actor.busy = True
-            self._tasks.start_soon(self._drive, actor, None)
+            self._drivers.start_soon(actor, None)
 
-    async def _drive(self, actor: RunActor, call: AdmittedCall | None) -> None:
+    async def _drive(self, timer: CallTimer, actor: RunActor, call: AdmittedCall | None) -> None:
         """Makes `call`, then takes turns and makes the next call, so that a chain of calls stays in one task.
 
         With no `call`, the caller has already marked the actor busy.
@@ -190,12 +193,11 @@ class Worker:
         while True:
             if call is not None:
                 reply_room.set(room := BodyRoom(self._replies))
-                outcome = await self._executor.execute(call)
+                outcome = await self._executor.execute(call, timer)
                 if actor.in_flight.get(call.intent.id) is not call:
                     room.release()
                     return
-                actor.outcomes.append(CallOutcome(call, outcome))
-                actor.reply_rooms.append(room)
+                actor.outcomes.append(CallOutcome(call, outcome, room))
                 del call, outcome  # The task must not keep large values while the run waits for room.
                 if actor.busy:
                     return
@@ -208,13 +210,14 @@ class Worker:
             self._release(actor)
             if not calls:
                 return
-            call = calls[0]
-            self._launch(actor, calls[1:])
+            call = calls.pop(0)
+            if calls:
+                self._launch(actor, calls)
             del calls
 
     def _launch(self, actor: RunActor, calls: list[AdmittedCall]) -> None:
         for call in calls:
-            self._tasks.start_soon(self._drive, actor, call)
+            self._drivers.start_soon(actor, call)
 
     def _needs_turn(self, actor: RunActor) -> bool:
         if actor.outcomes or actor.events:

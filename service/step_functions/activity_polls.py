@@ -64,7 +64,7 @@ class ActivityPolls:
         self._reader = reader
         self._paused_flows = paused_flows
         self._queues: dict[str, _Queue] = {}
-        listeners.add(self._on_turn)
+        listeners.on_waits.append(self._on_turn)
 
     async def next_task(self, activity: str, worker_name: str | None) -> TakenTask | None:
         """Returns None if no task came in time."""

@@ -3,8 +3,6 @@
 import logging
 
 from riel.adapters.blobs.sweeper import FileSweeper
-from riel.ports.records import RunRecord
-from riel.service.core.turn import Turn
 from riel.service.wiring.service import Service
 
 log = logging.getLogger(__name__)
@@ -28,9 +26,5 @@ def install(service: Service) -> None:
 
     files.on_change = on_change
 
-    def on_turn(turn: Turn, before: RunRecord) -> None:
-        if turn.run.record.erased_at != before.erased_at:
-            sweeper.note_erasure()
-
-    service.listeners.add(on_turn)
+    service.listeners.on_erasure.append(lambda turn, before: sweeper.note_erasure())
     service.add_duty("files", sweeper.run)

@@ -8,12 +8,11 @@ import anyio
 from riel.ports.clock import Clock
 from riel.ports.errors import RielError
 from riel.ports.healing import HealingBacklog, HealingStore
-from riel.ports.records import DeadLetter, RunRecord
+from riel.ports.records import DeadLetter
 from riel.ports.support.wakeup import Wakeup
 from riel.service.core.breaker import CLOSED
 from riel.service.core.events import StopHealing
 from riel.service.core.healing import MAX_RETRYING, choose_probe, may_heal, may_probe, resume_of
-from riel.service.core.turn import Turn
 from riel.service.runtime.listeners import TurnListeners
 from riel.service.runtime.maintenance.pacing import paced
 from riel.service.runtime.resilience.port_guard import PortGuard
@@ -43,7 +42,7 @@ class Healer:
         """Each port's adapter, and whether its breaker was closed, at the last look."""
         self._policies: object = None
         self._configured_at = 0.0
-        listeners.add(self._on_turn)
+        listeners.on_letters.append(lambda turn, before: self._letters_changed.set())
 
     async def run(self) -> None:
         while True:
@@ -102,7 +101,3 @@ class Healer:
         async with anyio.create_task_group() as tasks:
             for letter in letters:
                 tasks.start_soon(resume, letter)
-
-    def _on_turn(self, turn: Turn, before: RunRecord) -> None:
-        if turn.run.letters:
-            self._letters_changed.set()

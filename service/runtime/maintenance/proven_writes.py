@@ -6,11 +6,10 @@ from contextlib import suppress
 import anyio
 
 from riel.ports.errors import NotFound, Refused
-from riel.ports.records import DeadLetter, RunRecord
+from riel.ports.records import DeadLetter
 from riel.ports.support.wakeup import Wakeup
 from riel.ports.values import Json
 from riel.service.core.events import Resume
-from riel.service.core.turn import Turn
 from riel.service.runtime.listeners import TurnListeners
 from riel.service.runtime.worker import Worker
 
@@ -34,7 +33,7 @@ class ProvenWrites:
         self._find = find
         self._worker = worker
         self._wakeup = Wakeup()
-        listeners.add(self._on_turn)
+        listeners.on_outbox_events.append(lambda turn, before: self._wakeup.set())
 
     def wake(self) -> None:
         self._wakeup.set()
@@ -47,7 +46,3 @@ class ProvenWrites:
                     await self._worker.apply(letter.run, Resume(letter.step, "landed", result))
             await self._wakeup.wait()
             await anyio.sleep(_PAUSE)
-
-    def _on_turn(self, turn: Turn, before: RunRecord) -> None:
-        if turn.outbox_events:
-            self._wakeup.set()

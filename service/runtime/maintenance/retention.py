@@ -24,7 +24,8 @@ class Retention:
         self._retention = retention
         self._has_space_to_release = True  # A crash may have come between an erasure and its clean-up.
         self._ended_since_roll_up = 0
-        listeners.add(self._on_turn)
+        listeners.on_end.append(self._on_end)
+        listeners.on_erasure.append(self._on_erasure)
 
     async def run(self) -> None:
         sweep_at = 0.0
@@ -48,7 +49,8 @@ class Retention:
             self._has_space_to_release = True
             await anyio.sleep(_PAUSE_BETWEEN_PRUNES)
 
-    def _on_turn(self, turn: Turn, before: RunRecord) -> None:
-        record = turn.run.record
-        self._ended_since_roll_up += record.ended_at is not None
-        self._has_space_to_release |= record.erased_at != before.erased_at
+    def _on_end(self, turn: Turn, before: RunRecord) -> None:
+        self._ended_since_roll_up += 1
+
+    def _on_erasure(self, turn: Turn, before: RunRecord) -> None:
+        self._has_space_to_release = True

@@ -14,6 +14,7 @@ from riel.ports.errors import CallError, Failure, Kind
 from riel.ports.outbound import Adapter, Call, Landing, Operation
 from riel.ports.support.exceptions import describe, text_of
 from riel.ports.values import Json, format_duration
+from riel.service.runtime.resilience.call_timer import CallTimer
 from riel.service.runtime.resilience.isolation import Isolated, Raised, TimedOut, runs_user_code
 from riel.service.runtime.resilience.overdue_calls import OverdueCalls
 
@@ -41,14 +42,15 @@ async def attempt(
     checking: bool,
     timeout: float,
     overdue: OverdueCalls,
+    timer: CallTimer | None = None,
 ) -> Sequence[Answer] | Failure:
-    """Returns an answer for each call, or the failure of the whole request."""
+    """Returns an answer for each call, or the failure of the whole request. A task's `timer` makes it cheaper."""
     writes = operation.writes and not checking
     for call in calls:
         call.timeout = timeout
     if not runs_user_code(type(adapter)):
         try:
-            with anyio.move_on_after(timeout):
+            with timer.limit(timeout) if timer else anyio.move_on_after(timeout):
                 return await _request(adapter, calls, checking, writes)
         except (Exception, asyncio.CancelledError) as error:
             task = asyncio.current_task()
@@ -119,7 +121,8 @@ def as_stored(value: Json) -> Json:
     encoded = _encode(value)
     plain = _decode(encoded)
     # Counting brackets is cheap, and rules out deep nesting for nearly every result.
-    if encoded.count(b"[") + encoded.count(b"{") > _MAX_NESTING and _is_too_deep(plain):
+    is_short = len(encoded) <= 2 * _MAX_NESTING
+    if not is_short and encoded.count(b"[") + encoded.count(b"{") > _MAX_NESTING and _is_too_deep(plain):
         raise RecursionError
     return plain
 

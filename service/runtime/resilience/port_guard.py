@@ -24,6 +24,7 @@ from riel.service.core.rate_window import Capacity
 from riel.service.core.run import Intent
 from riel.service.runtime.resilience.attempt import Answer
 from riel.service.runtime.resilience.batcher import Batcher
+from riel.service.runtime.resilience.call_timer import CallTimer
 from riel.service.runtime.resilience.overdue_calls import OverdueCalls
 from riel.service.runtime.resilience.rate_limiter import RateLimiter
 from riel.service.runtime.resilience.sender import RequestSender, SendPermit
@@ -109,6 +110,14 @@ class PortGuard:
                     self._slot_freed.clear()
                     await self._slot_freed.wait()
 
+    def admit_at_once(self, intent: Intent) -> SendPermit | None:
+        """Gives a permit if that takes no more than a free slot. Otherwise only `admit` can decide."""
+        operation, lease = self.policy.operations.get(intent.operation), self._lease()
+        if operation is None or lease is None or self.paused or self.queue.occupied:
+            return None
+        permit = SendPermit(operation, False, intent.timeout or self.policy.timeout, lease)
+        return permit if self._admission.take_plain_slot(permit, self.shared_breaker.breaker, self._clock()) else None
+
     async def admit(self, record: RunRecord, intent: Intent, *, checking: bool) -> SendPermit | Obstacle:
         operation, timeout = self.policy.operations[intent.operation], intent.timeout or self.policy.timeout
         permit = SendPermit(operation, checking, timeout, self._lease())
@@ -157,7 +166,7 @@ class PortGuard:
                 return "busy"
         return permit
 
-    async def send(self, permit: SendPermit, call: Call) -> Answer | Obstacle:
+    async def send(self, permit: SendPermit, call: Call, timer: CallTimer | None = None) -> Answer | Obstacle:
         """Makes the call and releases its permit. An obstacle means that nothing was sent after all."""
         outcome: Answer | Obstacle
         if permit.batched:
@@ -165,7 +174,7 @@ class PortGuard:
         elif obstacle := self._obstacle_to_sending(permit, self._clock()):
             outcome = obstacle
         else:
-            answers = await self._sender.send(permit, [call])
+            answers = await self._sender.send(permit, [call], timer)
             outcome = answers if isinstance(answers, Failure) else answers[0]
         if not isinstance(outcome, str):
             permit.holds_budget = False
@@ -206,7 +215,7 @@ class PortGuard:
         return not self.paused and permit.lease is not None and permit.lease == self._lease()
 
     def _obstacle_to_sending(self, permit: SendPermit, now: float) -> Obstacle | None:
-        return permit.breaker_obstacle(self.breaker, now) if self._may_send(permit) else "busy"
+        return permit.breaker_obstacle(self.shared_breaker.breaker, now) if self._may_send(permit) else "busy"
 
     def _probe_pause(self, record: RunRecord, intent: Intent, now: float) -> float:
         pause = self._admission.probe_pause(self.queue_entry(record, intent), now)

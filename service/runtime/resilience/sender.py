@@ -14,6 +14,7 @@ from riel.service.core.admission import Permit
 from riel.service.core.healing import PortHealth
 from riel.service.core.policy import PortPolicy
 from riel.service.runtime.resilience.attempt import Answer, attempt
+from riel.service.runtime.resilience.call_timer import CallTimer
 from riel.service.runtime.resilience.overdue_calls import OverdueCalls
 from riel.service.runtime.resilience.shared_breaker import SharedBreaker
 
@@ -54,37 +55,45 @@ class RequestSender:
         self._request_slots.total_tokens = max(policy.concurrency, 1)
         self._has_batches = any(operation.batch > 1 for operation in policy.operations.values())
 
-    async def send(self, permit: SendPermit, calls: Sequence[Call]) -> Sequence[Answer] | Failure:
+    async def send(
+        self, permit: SendPermit, calls: Sequence[Call], timer: CallTimer | None = None
+    ) -> Sequence[Answer] | Failure:
         """Makes one request. Returns an answer for each call, or the failure of the whole request."""
-        request = partial(
-            attempt,
-            self.adapter,
-            permit.operation,
-            calls,
-            checking=permit.checking,
-            timeout=permit.timeout,
-            overdue=self._overdue,
-        )
         permit.holds_quota = False
-        if self._has_replicas:
-            still_ours.set(lambda: permit.lease == self._lease())
-        if self._has_batches:
+        adapter, counts_requests = self.adapter, self._has_batches
+        if counts_requests:
             # Permits count calls. Where calls share requests, the requests have to be counted too.
-            async with self._request_slots:
-                answers = await request()
-        else:
-            answers = await request()
-        await self._record(permit, _failure_of_request(answers))
-        return answers
-
-    async def _record(self, permit: SendPermit, failure: Failure | None) -> None:
-        now, probe = self._clock(), permit.probe
+            await self._request_slots.acquire()
+        lease_test = still_ours.set(partial(self._holds_lease, permit.lease)) if self._has_replicas else None
+        try:
+            answers = await attempt(
+                adapter,
+                permit.operation,
+                calls,
+                checking=permit.checking,
+                timeout=permit.timeout,
+                overdue=self._overdue,
+                timer=timer,
+            )
+        finally:
+            if lease_test is not None:
+                still_ours.reset(lease_test)
+            if counts_requests:
+                self._request_slots.release()
+        failure, now = _failure_of_request(answers), self._clock()
         self.health.record(failure, now, writes=permit.writes)
         if failure is not None or not self._shared_breaker.breaker.is_clear:
-            permit.probe = False  # Recording the request ends the probe.
-            await self._shared_breaker.try_change(
-                lambda breaker: breaker.record(failure, self._policy, now, writes=permit.writes, probe=probe)
-            )
+            await self._tell_breaker(permit, failure, now)
+        return answers
+
+    def _holds_lease(self, lease: int | None) -> bool:
+        return lease == self._lease()
+
+    async def _tell_breaker(self, permit: SendPermit, failure: Failure | None, now: float) -> None:
+        probe, permit.probe = permit.probe, False  # Recording the request ends the probe.
+        await self._shared_breaker.try_change(
+            lambda breaker: breaker.record(failure, self._policy, now, writes=permit.writes, probe=probe)
+        )
 
 
 def _failure_of_request(answers: Sequence[Answer] | Failure) -> Failure | None:

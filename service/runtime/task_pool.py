@@ -1,0 +1,37 @@
+"""Runs short jobs in tasks that are used again, since a new anyio task costs about as much as a turn."""
+
+import asyncio
+from collections.abc import Awaitable, Callable
+from contextlib import closing
+from typing import Generic, TypeVarTuple
+
+from anyio.abc import TaskGroup
+
+from riel.service.runtime.resilience.call_timer import CallTimer
+
+Job = TypeVarTuple("Job")
+_MOST_IDLE = 256
+
+
+class TaskPool(Generic[*Job]):
+    """Gives each job a task at once. A job sees the context variables that its task's last job left."""
+
+    def __init__(self, tasks: TaskGroup, work: Callable[[CallTimer, *Job], Awaitable[None]]) -> None:
+        self._tasks = tasks
+        self._work = work
+        self._loop = asyncio.get_running_loop()
+        self._idle: list[asyncio.Future[tuple[*Job]]] = []
+
+    def start_soon(self, *job: *Job) -> None:
+        if not self._idle:
+            self._tasks.start_soon(self._serve, [job])
+        elif not (idle := self._idle.pop()).cancelled():
+            idle.set_result(job)
+
+    async def _serve(self, first: list[tuple[*Job]]) -> None:
+        """No variable holds a job, whose values may be large. That is why the first job comes in a list."""
+        with closing(CallTimer()) as timer:
+            await self._work(timer, *first.pop())
+            while len(self._idle) < _MOST_IDLE:
+                self._idle.append(self._loop.create_future())
+                await self._work(timer, *await self._idle[-1])
