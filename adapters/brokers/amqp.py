@@ -12,7 +12,7 @@ import anyio
 from pydantic import Field, SecretStr
 
 from riel.adapters.brokers import common
-from riel.adapters.brokers.common import BrokerSource, Consuming, as_text
+from riel.adapters.brokers.common import BrokerSource, Consuming, NeedsClient, as_text
 from riel.adapters.common.extras import import_extra
 from riel.ports.errors import CallError, Kind
 from riel.ports.outbound import Adapter, AdapterSettings, Call, Context
@@ -100,8 +100,9 @@ class _Connection:
                 await connection.close()
 
 
-class Amqp(Adapter):
+class Amqp(NeedsClient, Adapter):
     Settings = AmqpSettings
+    extra = ("aio_pika", "amqp")
     operations = {"publish": common.PUBLISH}
 
     def __init__(self, settings: AmqpSettings, context: Context) -> None:
@@ -140,7 +141,7 @@ class Amqp(Adapter):
 
 class AmqpSource(BrokerSource):
     Settings = AmqpSourceSettings
-    extra = ("aio_pika", "amqp")
+    extra = Amqp.extra
 
     def __init__(self, settings: AmqpSourceSettings, context: Context) -> None:
         super().__init__(settings, context)

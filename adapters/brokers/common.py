@@ -15,6 +15,7 @@ from riel.ports.errors import BadInput, CallError, Kind
 from riel.ports.outbound import AdapterSettings, Call, Operation
 from riel.ports.sources import BuiltInSource
 from riel.ports.values import Json
+from riel.ports.warnings import Warns
 
 KEY = "riel_key"
 """The field in which a publish carries its effect key, so that a consumer can drop a repeat."""
@@ -31,14 +32,17 @@ class Consuming(AdapterSettings):
     format: Literal["json", "text"] = Field("json", description="With `text`, a body becomes `message.text`.")
 
 
-class BrokerSource(BuiltInSource):
-    is_broker = True
+class NeedsClient(Warns):
     extra: ClassVar[tuple[str, str]]
     """The client's module, and the extra that installs it."""
 
     @classmethod
-    def warnings(cls, settings: Consuming) -> Iterator[tuple[str, str]]:
+    def warnings(cls, settings: AdapterSettings) -> Iterator[tuple[str, str]]:
         return extra_warnings(*cls.extra)
+
+
+class BrokerSource(NeedsClient, BuiltInSource):
+    is_broker = True
 
     async def read_body(self, body: bytes) -> tuple[Json, str | None]:
         """Returns the message and None, or what a person should see of an unreadable body and the reason."""

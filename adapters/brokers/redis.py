@@ -9,7 +9,7 @@ import msgspec
 from pydantic import Field, SecretStr
 
 from riel.adapters.brokers import common
-from riel.adapters.brokers.common import KEY, TRACE_HEADERS, BrokerSource, Consuming, as_text
+from riel.adapters.brokers.common import KEY, TRACE_HEADERS, BrokerSource, Consuming, NeedsClient, as_text
 from riel.adapters.common.extras import import_extra
 from riel.ports.errors import CallError, Kind
 from riel.ports.outbound import Adapter, AdapterSettings, Call, Context
@@ -83,8 +83,9 @@ class _Client:
             await self._client.aclose()
 
 
-class Redis(Adapter):
+class Redis(NeedsClient, Adapter):
     Settings = RedisSettings
+    extra = ("redis", "redis")
     operations = {"publish": common.PUBLISH}
 
     def __init__(self, settings: RedisSettings, context: Context) -> None:
@@ -114,7 +115,7 @@ class Redis(Adapter):
 
 class RedisSource(BrokerSource):
     Settings = RedisSourceSettings
-    extra = ("redis", "redis")
+    extra = Redis.extra
 
     def __init__(self, settings: RedisSourceSettings, context: Context) -> None:
         super().__init__(settings, context)

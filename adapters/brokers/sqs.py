@@ -11,7 +11,7 @@ import anyio
 from pydantic import Field, SecretStr, model_validator
 
 from riel.adapters.brokers import common
-from riel.adapters.brokers.common import KEY, BrokerSource, Consuming
+from riel.adapters.brokers.common import KEY, BrokerSource, Consuming, NeedsClient
 from riel.adapters.common.arguments import Url, as_text
 from riel.adapters.common.extras import import_extra
 from riel.ports.errors import CallError, Kind
@@ -119,8 +119,9 @@ def _refusal(response: Json, unanswered: Kind) -> CallError:
     return CallError(unanswered if status >= 500 else Kind.CONFIG, f"SQS answered {code}", status=status)
 
 
-class Sqs(Adapter):
+class Sqs(NeedsClient, Adapter):
     Settings = SqsSettings
+    extra = ("boto3", "sqs")
     operations = {"publish": Operation(required=("message",), optional=("queue", "group"), in_doubt="park")}
 
     def __init__(self, settings: SqsSettings, context: Context) -> None:
@@ -147,7 +148,7 @@ class Sqs(Adapter):
 
 class SqsSource(BrokerSource):
     Settings = SqsSourceSettings
-    extra = ("boto3", "sqs")
+    extra = Sqs.extra
 
     def __init__(self, settings: SqsSourceSettings, context: Context) -> None:
         super().__init__(settings, context)

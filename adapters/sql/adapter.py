@@ -1,13 +1,13 @@
 """The `sql` adapter. A write stores its effect key and result in its own transaction, so it happens exactly once."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import cached_property, partial
 
 import msgspec
 from pydantic import Field, PositiveInt, SecretStr, field_validator
 
 from riel.adapters.common.arguments import as_text, mapping_argument
-from riel.adapters.common.extras import import_extra
+from riel.adapters.common.extras import extra_warnings, import_extra
 from riel.adapters.sql.database import Database, Transaction
 from riel.adapters.sql.rows import Rows
 from riel.adapters.sql.sqlite import Sqlite
@@ -15,6 +15,7 @@ from riel.adapters.sql.statements import Statement, argument_faults
 from riel.ports.errors import CallError, Kind
 from riel.ports.outbound import Adapter, AdapterSettings, Call, Context, Landing, Operation
 from riel.ports.values import Duration, Json
+from riel.ports.warnings import Warns
 
 _SQLITE = "sqlite:///"
 _TABLE = "riel_effects"
@@ -41,7 +42,7 @@ class SqlSettings(AdapterSettings):
         return SecretStr(url)
 
 
-class Sql(Adapter):
+class Sql(Warns, Adapter):
     Settings = SqlSettings
     operations = {
         "query": Operation(
@@ -64,6 +65,10 @@ class Sql(Adapter):
     def __init__(self, settings: SqlSettings, context: Context) -> None:
         super().__init__(settings, context)
         self._tidied_at: float | None = None
+
+    @classmethod
+    def warnings(cls, settings: SqlSettings) -> Iterable[tuple[str, str]]:
+        return () if settings.url.get_secret_value().startswith(_SQLITE) else extra_warnings("psycopg", "postgres")
 
     @cached_property
     def _database(self) -> Database:

@@ -15,6 +15,7 @@ from riel.ports.outbound import Adapter, Operation
 from riel.ports.support.exceptions import describe
 from riel.ports.triggers import Trigger
 from riel.ports.values import Duration, Json
+from riel.ports.warnings import Warns
 from riel.service.config.connectors import ConnectorCatalog, ConnectorReader, own_keys
 from riel.service.config.document import Document
 from riel.service.config.findings import nearest, unknown
@@ -174,6 +175,8 @@ class PortReader:
             )
         if "tokens" in policy.budget and not any(each.uses_tokens for each in operations.values()):
             policy_faults.append(Fault(("budget", "tokens"), f"the adapter {entry['adapter']} uses no tokens"))
+        if settings is not None and issubclass(adapter, Warns):
+            own_faults += [Fault((key,), text, warning=True) for key, text in adapter.warnings(settings)]
         return policy_faults + own_faults
 
 
