@@ -55,7 +55,11 @@ spec:
           volumeMounts:
             - {name: project, mountPath: /project, readOnly: true}
             - {name: flows, mountPath: /project/flows, readOnly: true}
+            - {name: tmp, mountPath: /tmp}
       volumes:
+        # Uploads, and files on their way to a bucket, pass through /tmp.
+        - name: tmp
+          emptyDir: {}
         - name: project
           projected:
             sources:
