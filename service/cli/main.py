@@ -23,8 +23,8 @@ class _Commands(click.Group):
 
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
         """This is the way in for the real process, which ends when the command does."""
-        if sys.argv[1:2] not in (["serve"], ["demo"]):
-            # A short command keeps most of its objects to the end, so Python's usual collections only cost time.
+        if sys.argv[1:2] != ["demo"]:
+            # A short command, like the start of `serve`, keeps most of its objects, so collections only cost time.
             gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
         code = 1
         try:

@@ -18,8 +18,7 @@ from riel.ports.waits import Wait
 from riel.service.core.calls import STOPPED
 from riel.service.core.run import Asked, Doubt, Entry, Head, Input, Intent, Node, Note, Progress
 from riel.service.core.turn import IN_FLIGHT
-from riel.service.languages.states.jobs import NO_BRANCH
-from riel.service.languages.states.routes import INVOKE
+from riel.service.languages.states.routes import INVOKE, NO_BRANCH
 
 _decode = msgspec.json.Decoder(Entry).decode
 _TASK_EVENTS = ("LambdaFunction", "Task")

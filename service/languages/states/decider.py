@@ -26,10 +26,9 @@ from riel.service.languages.states.execution import Execution
 from riel.service.languages.states.execution_ends import describe_end
 from riel.service.languages.states.execution_state import Branch, ExecutionState
 from riel.service.languages.states.functions import Functions
-from riel.service.languages.states.jobs import NO_BRANCH
 from riel.service.languages.states.machine import Machine
 from riel.service.languages.states.map_fields import s3_calls
-from riel.service.languages.states.routes import Ports, aws_port, carrier
+from riel.service.languages.states.routes import NO_BRANCH, Ports, aws_port, carrier
 from riel.service.languages.states.settings import FunctionMapping
 from riel.service.languages.states.views import draw_machine, step_views, timed_waits, why_not_redrivable
 

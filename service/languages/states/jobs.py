@@ -8,10 +8,9 @@ from riel.ports.values import Json
 from riel.service.core.run import Intent
 from riel.service.languages.states.execution_state import Branch
 from riel.service.languages.states.interpreter import Interpreter
+from riel.service.languages.states.routes import NO_BRANCH
 
 _FIRST_PAUSE, _GROWTH, _LONGEST_PAUSE = 1.0, 1.5, 60.0
-NO_BRANCH = "$stop"
-"""Takes the place of a branch's id in the id of a call that stops a job, because no Task waits for that call."""
 
 
 class Job(msgspec.Struct):

@@ -9,6 +9,8 @@ from riel.service.languages.states.resources import Resource
 
 Ports: TypeAlias = Mapping[str, PortPolicy | None]
 INVOKE = "lambda:invoke"
+NO_BRANCH = "$stop"
+"""Takes the place of a branch's id in the id of a call that stops a job, because no Task waits for that call."""
 
 
 def aws_call(resource: Resource) -> str:
