@@ -2,7 +2,7 @@
 
 import json
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from datetime import UTC, datetime
 from functools import reduce
 from operator import getitem
@@ -37,15 +37,15 @@ def moment_if(at: float | None) -> datetime | None:
 def masked(value: Json) -> Json:
     """Returns the value with the secret of every `ask` link masked, in keys too."""
     text = _as_json(value)
-    return value if mask_links(text) == text else _masked_copy(value)
+    return value if mask_links(text) == text else _masked_copy(value, mask_links)
 
 
-def _masked_copy(value: Json) -> Json:
+def _masked_copy(value: Json, mask_text: Callable[[str], str]) -> Json:
     if isinstance(value, dict):
-        return {mask_links(name): _masked_copy(part) for name, part in value.items()}
+        return {mask_links(name): _masked_copy(part, mask_text) for name, part in value.items()}
     if isinstance(value, list):
-        return [_masked_copy(part) for part in value]
-    return mask_links(value) if isinstance(value, str) else value
+        return [_masked_copy(part, mask_text) for part in value]
+    return mask_text(value) if isinstance(value, str) else value
 
 
 def _as_json(value: Json) -> str:
@@ -94,19 +94,14 @@ class RunPresenter:
         self._secrets = {v: f"${{{values[v]}}}" for v in sorted(values, key=len)[::-1] if len(v) >= _SHORTEST_SECRET}
 
     def redact(self, value: Json) -> Json:
-        text = _as_json(value) if self._secrets else ""
-        has_secrets = any(_as_json(secret)[1:-1] in text for secret in self._secrets)
-        return masked(self._without_variables(value) if has_secrets else value)
+        text = _as_json(value)
+        has_secrets = any(_as_json(secret)[1:-1] in text for secret in self._secrets) or mask_links(text) != text
+        return _masked_copy(value, self._mask_text) if has_secrets else value
 
-    def _without_variables(self, value: Json) -> Json:
-        if isinstance(value, dict):
-            return {name: self._without_variables(part) for name, part in value.items()}
-        if isinstance(value, list):
-            return [self._without_variables(part) for part in value]
-        if isinstance(value, str):
-            for secret, name in self._secrets.items():
-                value = value.replace(secret, name)
-        return value
+    def _mask_text(self, text: str) -> str:
+        for secret, name in self._secrets.items():
+            text = text.replace(secret, name)
+        return mask_links(text)
 
     def error(self, failure: Failure) -> ErrorView:
         reason, detail = self.redact(failure.reason), self.redact(failure.detail)
