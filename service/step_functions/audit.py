@@ -1,15 +1,14 @@
 """Records in the audit log what the API's callers change."""
 
-from collections.abc import Iterator
+from collections.abc import Awaitable, Callable, Iterator
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 
 from msgspec.structs import replace
 
-from riel.ports.clock import Clock
 from riel.ports.errors import Unavailable
 from riel.ports.identity import Principal
-from riel.ports.queries import AuditedAction, Queries
+from riel.ports.queries import AuditedAction
 
 _caller: ContextVar[Principal] = ContextVar("caller")
 
@@ -25,13 +24,12 @@ def acting_as(by: Principal) -> Iterator[None]:
 
 
 class CallerAudit:
-    def __init__(self, queries: Queries, clock: Clock) -> None:
-        self._queries = queries
-        self._clock = clock
+    def __init__(self, record: Callable[[AuditedAction, Principal], Awaitable[None]]) -> None:
+        self._record = record
 
     async def record(self, action: str, flow: str | None, run: str | None = None, *, detail: str = "") -> None:
         done = AuditedAction(name=action, flow=flow, run=run, detail=detail)
-        await self._queries.record_action(done, _caller.get(), self._clock())
+        await self._record(done, _caller.get())
 
     async def record_if_possible(self, action: str, flow: str, run: str, *, detail: str = "") -> None:
         """Records an action that the run's history shows too, and whose reply a repeated request could not give."""

@@ -11,6 +11,7 @@ from riel.ports.records import RunRecord
 from riel.service.access.policy import authorize
 from riel.service.core.events import Event
 from riel.service.core.run import Intent
+from riel.service.operations.audit import AuditLog
 from riel.service.project.model import Project
 from riel.service.step_functions.replicas import follow_other_replicas
 from riel.service.wiring.access import access_of
@@ -42,7 +43,7 @@ def step_functions_of(service: Service, started_at: float) -> "StepFunctionsApi"
 
     queries, stored = SqlQueries(service.database), SqlMachines(service.database)
     finder = Finder(project, stored, service.store, service.reader, started_at)
-    audit = CallerAudit(queries, service.clock)
+    audit = CallerAudit(AuditLog(queries, service.clock).record)
     machines = MachineOperations(
         finder=finder,
         project=project,
