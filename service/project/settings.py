@@ -80,7 +80,7 @@ class Settings(Section):
         description="Where the bytes of files are kept: a folder, or s3://BUCKET/PREFIX. Default: beside the database.",
     )
     admin_token: Annotated[SecretStr | None, BlankIsUnset] = Field(
-        None, description="Opens the API and the console. Without it they are off."
+        None, description="Opens the API and the console. With no token and no user, they are off."
     )
     read_token: Annotated[SecretStr | None, BlankIsUnset] = Field(None, description="A token that only reads.")
     timezone: str = Field("UTC", description="An IANA name, such as America/Mexico_City.")
