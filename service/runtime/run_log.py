@@ -19,5 +19,6 @@ def log_turns(listeners: TurnListeners, observer: Observer) -> None:
 def _log_events(turn: Turn, before: RunRecord) -> None:
     for event in turn.outbox_events:
         if event.kind != "first_error":  # The observer has logged the failed attempt already.
-            text = ": ".join(filter(None, (event.kind.replace("_", " "), event.summary)))
+            kind = event.kind.replace("_", " ")
+            text = event.summary if event.summary.startswith(kind) else ": ".join(filter(None, (kind, event.summary)))
             log.warning("%s", text, extra=log_fields(turn.run.record, step=event.step, port=event.port))
