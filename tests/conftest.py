@@ -69,3 +69,19 @@ def database_url(request, tmp_path):
     if request.param == "sqlite":
         return str(tmp_path / "riel.db")
     return request.getfixturevalue("postgres").new_database()
+
+
+@pytest.fixture(scope="module")
+def no_other_aws():
+    from tests.support.aws import isolate
+
+    with pytest.MonkeyPatch.context() as monkeypatch:
+        isolate(monkeypatch)
+        yield
+
+
+@pytest.fixture(scope="module")
+def moto(moto_server, no_other_aws):
+    from tests.support.moto import Moto
+
+    return Moto(moto_server.url)

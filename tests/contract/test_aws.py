@@ -13,23 +13,12 @@ from riel.adapters.aws.integrations import JOBS
 from riel.adapters.testing import HttpEmulator
 from riel.ports import Call
 from riel.ports.errors import Kind
-from tests.support.aws import isolate
-from tests.support.moto import ACCOUNT, KEYS, Moto
+from tests.support.moto import ACCOUNT, KEYS
 from tests.support.outbound import failure_of, opened
 
+pytestmark = pytest.mark.usefixtures("no_other_aws")
+
 API = "abc.execute-api.eu-west-1.amazonaws.com"
-
-
-@pytest.fixture(scope="module", autouse=True)
-def no_other_aws():
-    with pytest.MonkeyPatch.context() as monkeypatch:
-        isolate(monkeypatch)
-        yield
-
-
-@pytest.fixture(scope="module")
-def moto(moto_server, no_other_aws):
-    return Moto(moto_server.url)
 
 
 def caller(adapter):

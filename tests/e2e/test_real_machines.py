@@ -12,9 +12,11 @@ import pytest
 from ruamel.yaml import YAML
 
 from riel.adapters.testing import HttpEmulator
-from tests.support.aws import StepFunctions, isolate, machine_arn
-from tests.support.moto import ACCOUNT, REGION, Moto, queue_arn
+from tests.support.aws import StepFunctions, machine_arn
+from tests.support.moto import ACCOUNT, REGION, queue_arn
 from tests.support.process import TOKEN, eventually, serving
+
+pytestmark = pytest.mark.usefixtures("no_other_aws")
 
 ROLE = f"arn:aws:iam::{ACCOUNT}:role/batch"
 
@@ -43,18 +45,6 @@ VALUES = {
     "TopicArn": topic("reminders"),
     **{name: queue(name) for name in ("SQSQueueURL", "SQSQueue", "SQSPick", "billingSubstitution")},
 }
-
-
-@pytest.fixture(scope="module", autouse=True)
-def no_other_aws():
-    with pytest.MonkeyPatch.context() as monkeypatch:
-        isolate(monkeypatch)
-        yield
-
-
-@pytest.fixture(scope="module")
-def moto(moto_server, no_other_aws):
-    return Moto(moto_server.url)
 
 
 @pytest.fixture(scope="module")

@@ -9,9 +9,11 @@ from botocore.awsrequest import AWSRequest
 from botocore.credentials import Credentials
 
 from riel.adapters.testing import HttpEmulator
-from tests.support.aws import REGION, ROLE, StepFunctions, aws, isolate, machine_arn
+from tests.support.aws import REGION, ROLE, StepFunctions, aws, machine_arn
 from tests.support.machines import LAMBDA
 from tests.support.process import TOKEN, serving, write_project
+
+pytestmark = pytest.mark.usefixtures("no_other_aws")
 
 
 def machine(**states):
@@ -36,13 +38,6 @@ functions:
   price: {call: web.post, with: {path: /price}}
   ask: {call: web.post, with: {path: /ask}}
 """
-
-
-@pytest.fixture(scope="module", autouse=True)
-def no_other_aws():
-    with pytest.MonkeyPatch.context() as monkeypatch:
-        isolate(monkeypatch)
-        yield
 
 
 @pytest.fixture(scope="module")

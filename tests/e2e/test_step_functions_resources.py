@@ -8,8 +8,10 @@ import pytest
 from botocore.config import Config
 from botocore.exceptions import ReadTimeoutError
 
-from tests.support.aws import REGION, ROLE, StepFunctions, isolate, machine_arn
+from tests.support.aws import REGION, ROLE, StepFunctions, machine_arn
 from tests.support.process import serving, write_project
+
+pytestmark = pytest.mark.usefixtures("no_other_aws")
 
 
 def says(word):
@@ -35,13 +37,6 @@ def routes(**weights):
 def project(folder, database):
     (folder / "listed.asl.json").write_text(json.dumps(says("listed")))
     return write_project(folder, f"database: {database}", listed="{name: listed, machine: listed.asl.json}")
-
-
-@pytest.fixture(scope="module", autouse=True)
-def no_other_aws():
-    with pytest.MonkeyPatch.context() as monkeypatch:
-        isolate(monkeypatch)
-        yield
 
 
 @pytest.fixture(scope="module", params=["sqlite", "postgresql"])
