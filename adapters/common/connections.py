@@ -11,7 +11,6 @@ from functools import lru_cache
 
 import aiohttp
 from aiohttp.client_proto import ResponseHandler
-from aiohttp.connector import Connection as Socket
 from aiohttp.http import RawResponseMessage, StreamWriter
 from yarl import URL
 
@@ -44,15 +43,13 @@ class Origin:
 
 
 class _Connection:
-    __slots__ = ("expects_body", "headers", "idle_until", "origin", "protocol", "socket")
+    __slots__ = ("close", "headers", "idle_until", "origin", "protocol")
 
-    def __init__(self, socket: Socket, origin: Origin) -> None:
-        assert socket.protocol is not None
-        self.socket, self.protocol, self.origin = socket, socket.protocol, origin
+    def __init__(self, opened: aiohttp.connector.Connection, origin: Origin) -> None:
+        assert opened.protocol is not None
+        self.close, self.protocol, self.origin = opened.close, opened.protocol, origin
         self.headers = {name.lower(): f"{name}: {value}" for name, value in origin.request.headers.items()}
         """The line of each usual header, by its name in lower case. Connecting has added a proxy's credentials."""
-        self.expects_body: bool | None = None
-        """Whether the parser is set for replies that have a body, or None before there is a parser."""
         self.idle_until = 0.0
 
 
@@ -78,14 +75,13 @@ class Exchange:
         # A replica can be frozen while it connects, and the run may since have passed to another.
         if (is_ours := still_ours.get()) and not is_ours():
             raise ConnectionAbortedError
-        if connection.expects_body != (expects_body := method != "HEAD"):
-            connection.expects_body = expects_body
-            protocol.set_response_params(
-                skip_payload=not expects_body,
-                read_until_eof=True,
-                max_line_size=_LONGEST_HEADER,
-                max_field_size=_LONGEST_HEADER,
-            )
+        # Each reply gets a new parser, because an old one would add the last reply's trailers to its headers.
+        protocol.set_response_params(
+            skip_payload=method == "HEAD",
+            read_until_eof=True,
+            max_line_size=_LONGEST_HEADER,
+            max_field_size=_LONGEST_HEADER,
+        )
         start = _head_of(connection, method, url, headers, body)
         if isinstance(body, list) or (body and len(body) > _SENT_AT_ONCE):
             # A server may refuse a large body before it has read it, so the reply is awaited meanwhile.
@@ -97,15 +93,16 @@ class Exchange:
             head, stream = await protocol.read()
             if head.code >= 200 or head.code == 101:
                 # The server counts idle time from the reply's end, however long the caller then takes over the body.
-                stream.on_eof(self._keep_connection)
+                if not head.should_close:
+                    stream.on_eof(self._keep_connection)
                 return head, stream
 
     def close(self) -> None:
-        """Closes the connection, unless the request and the reply were both finished."""
+        """Closes the connection, unless it has been kept for another exchange."""
         if self._upload is not None:
             self._upload.cancel()
         if self._connection is not None:
-            self._connection.socket.close()
+            self._connection.close()
             self._connection = None
 
     def _keep_connection(self) -> None:
@@ -133,7 +130,7 @@ class Connections:
             protocol = connection.protocol
             if self._loop.time() < connection.idle_until and protocol.is_connected() and not protocol.should_close:
                 return Exchange(connection, self)
-            connection.socket.close()
+            connection.close()
         return None
 
     async def connect(self, origin: Origin) -> Exchange:
@@ -150,10 +147,12 @@ class Connections:
             self._sweep = self._loop.call_later(_KEEP_IDLE, self._close_expired)
 
     async def close(self) -> None:
-        self._close_idle(math.inf)
         if self._sweep is not None:
             self._sweep.cancel()
-        await self._connector.close()
+        try:
+            await self._connector.close()  # The connector does not wait for a TLS peer's goodbye.
+        finally:
+            self._close_idle(math.inf)
 
     def _close_expired(self) -> None:
         self._close_idle(self._loop.time())
@@ -162,7 +161,7 @@ class Connections:
     def _close_idle(self, now: float) -> None:
         for origin, idle in list(self._idle.items()):
             while idle and idle[0].idle_until <= now:
-                idle.pop(0).socket.close()
+                idle.pop(0).close()
             if not idle:
                 del self._idle[origin]
 
@@ -184,7 +183,7 @@ def _head_of(
     for name, value in headers.items():
         fields[name.lower()] = f"{name}: {value}"
     target = url.with_user(None).with_fragment(None) if connection.origin.sends_whole_url else url.raw_path_qs
-    head = "\r\n".join([f"{method} {target} HTTP/1.1", *fields.values(), "\r\n"]).encode()
+    head = "\r\n".join([f"{method} {target} HTTP/1.1", *fields.values(), "\r\n"]).encode(errors="ignore")
     if len(head.translate(None, _CONTROLS)) != len(head) - 2 * (len(fields) + 2):
         raise ValueError("a header holds a line break or another control character")
     return head

@@ -135,8 +135,12 @@ class Http(Adapter, HostOwner):
         send = self._send_with_token if self.token and is_own else transport.request
         as_file, opened = args.get("as_file") is True, None
         try:
-            plain = _plain_body(args)
-            content_type, body = plain or await _body_with_files(args, self.context, opened := AsyncExitStack())
+            body: bytes | Pieces | None
+            if (plain := _plain_body(args)) is not None:
+                content_type, body = plain
+            else:
+                opened = AsyncExitStack()
+                content_type, body = await _body_with_files(args, self.context, opened)
             headers = self._headers(args, call, content_type, is_own)
             reply = await send(method, url, headers, body, repeatable=repeatable, files=files, as_file=as_file)
         finally:

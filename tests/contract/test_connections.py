@@ -158,6 +158,17 @@ async def test_a_reply_to_head_has_no_body_and_the_next_reply_has_one():
         assert [(await send(method)).body for method in ("GET", "HEAD", "GET")] == [b"ok", b"", b"ok"]
 
 
+@pytest.mark.parametrize(
+    "first",
+    [b"HTTP/1.1 200 OK\r\nTransfer-Encoding: chunked\r\n\r\n2\r\nok\r\n0\r\nX-Order-Of: ana\r\n\r\n", OK + b"HT"],
+    ids=["trailer", "stray bytes"],
+)
+async def test_nothing_of_a_reply_reaches_the_next_one(first):
+    async with server(first, OK) as (send, _):
+        assert (await send()).body == b"ok"
+        assert (await send("POST")).headers == {"content-length": "2"}
+
+
 async def test_a_reply_that_nobody_asked_for_never_answers_the_next_request():
     async with server(OK + b"HTTP/1.1 408 Idle\r\nContent-Length: 0\r\n\r\n", OK) as (send, connections):
         assert [(await send()).status for _ in range(2)] == [200, 200]
