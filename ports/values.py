@@ -1,5 +1,6 @@
 """Small values that every layer shares. Times are seconds since the epoch; durations are seconds."""
 
+import math
 import re
 from datetime import UTC, datetime
 from functools import lru_cache
@@ -32,7 +33,8 @@ def format_duration(seconds: float) -> str:
 
 
 def iso_time(moment: float) -> str:
-    second, microsecond = divmod(round(moment * 1_000_000), 1_000_000)
+    fraction, whole = math.modf(moment)  # `datetime` too rounds only the fraction, which is exact.
+    second, microsecond = divmod(int(whole) * 1_000_000 + round(fraction * 1e6), 1_000_000)
     return f"{_iso_second(second)}.{microsecond // 1000:03}Z"
 
 
