@@ -14,7 +14,10 @@ _MOST_IDLE = 256
 
 
 class TaskPool(Generic[*Job]):
-    """Gives each job a task at once. A job sees the context variables that its task's last job left."""
+    """Gives each job a task at once. Once the task group is cancelled, jobs are dropped.
+
+    A job must set every context variable that it reads, since it finds those of whoever used the task before.
+    """
 
     def __init__(self, tasks: TaskGroup, work: Callable[[CallTimer, *Job], Awaitable[None]]) -> None:
         self._tasks = tasks

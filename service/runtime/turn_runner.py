@@ -281,7 +281,7 @@ def _build_change(actor: RunActor, turn: Turn, before: RunRecord, *, was_queued:
     waits = _wait_changes(turn) if turn.touched_waits or run.waits or run.waits.changes else None
     kept = erased(turn) or run
     letters = [letter for letter in kept.letters.changes.values() if letter] if kept.letters.changes else ()
-    # Other commits can move the stored `wake_at` of a run that waits or has no owner, so its record is stored whole.
+    # Other commits can move the stored `wake_at` of a run that has no owner, or that waits for an event or a reply.
     keeps_record = record == before and record.owner is not None and waits is None
     record.version += 1
     change = Change(record, kept.take_entry(), turn.now, letters, turn.outbox_events, turn.step_keys)

@@ -25,7 +25,8 @@ class CallTimer:
         self._scope = anyio.CancelScope().__enter__()
         self._deadline = self._alarm_at = math.inf
         self._alarm: asyncio.TimerHandle | None = None
-        call_deadline.set(lambda: self._deadline)
+        task = asyncio.current_task()  # The tasks that a call starts inherit the variable, but not the deadline.
+        call_deadline.set(lambda: self._deadline if asyncio.current_task() is task else math.inf)
 
     def close(self) -> None:
         self._set_alarm(math.inf)

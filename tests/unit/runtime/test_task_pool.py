@@ -2,6 +2,7 @@
 
 import asyncio
 import gc
+import math
 import weakref
 from contextlib import closing
 
@@ -38,6 +39,15 @@ async def test_no_limit_reaches_past_its_call():
             began = anyio.current_time()
             await anyio.sleep(60)
             assert anyio.current_time() - began == pytest.approx(60) and not asyncio.current_task().cancelling()
+
+
+@in_virtual_time
+async def test_a_task_that_a_call_starts_has_no_deadline_of_the_caller():
+    async def deadline():
+        return call_deadline.get()()
+
+    with closing(CallTimer()) as timer, timer.limit(5):
+        assert await deadline() < await asyncio.create_task(deadline()) == math.inf
 
 
 @in_virtual_time
