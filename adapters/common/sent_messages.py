@@ -5,7 +5,8 @@ import logging
 import math
 from collections import OrderedDict
 from collections.abc import Sequence
-from dataclasses import dataclass
+
+import msgspec
 
 from riel.adapters.common.port_state import unavailable_as
 from riel.adapters.common.window import WINDOW
@@ -22,8 +23,7 @@ _KEPT_IN_MEMORY = 2_000
 _KEPT_FOR = 7 * 86400.0
 
 
-@dataclass(frozen=True, slots=True)
-class DeliveryReceipt:
+class DeliveryReceipt(msgspec.Struct, frozen=True):
     """What a service reports about a message that it had accepted."""
 
     message_id: str

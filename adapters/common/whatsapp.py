@@ -1,7 +1,8 @@
 """Reads the arguments of `send` that Twilio and Meta share: a template, buttons and a list, with WhatsApp's limits."""
 
-from dataclasses import dataclass
 from typing import Self
+
+import msgspec
 
 from riel.adapters.common.arguments import as_text
 from riel.ports.errors import CallError, Kind
@@ -13,8 +14,7 @@ _LIST_BUTTON_LENGTH = 20
 _DESCRIPTION_LENGTH = 72
 
 
-@dataclass(frozen=True, slots=True)
-class Template:
+class Template(msgspec.Struct, frozen=True):
     """An approved template, and the values of its variables by number or by name."""
 
     name: str
@@ -38,15 +38,13 @@ class Template:
         return cls(_one_line(name, "template"), values)
 
 
-@dataclass(frozen=True, slots=True)
-class Choice:
+class Choice(msgspec.Struct, frozen=True):
     id: str
     title: str
     description: str = ""
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
-class MenuLimits:
+class MenuLimits(msgspec.Struct, frozen=True, kw_only=True):
     """The lengths, in characters, in which Twilio and Meta differ."""
 
     button_id: int
@@ -55,8 +53,7 @@ class MenuLimits:
     item_id: int = 200
 
 
-@dataclass(frozen=True, slots=True)
-class Menu:
+class Menu(msgspec.Struct, frozen=True):
     """The choices that a person can tap."""
 
     choices: list[Choice]

@@ -2,9 +2,9 @@
 
 import base64
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
 from typing import Literal, Self
 
+import msgspec
 from pydantic import Field, model_validator
 
 from riel.adapters.common.body import read_json
@@ -14,8 +14,7 @@ from riel.ports.triggers import HttpTrigger, Request, text_field
 from riel.ports.values import Json
 
 
-@dataclass(frozen=True, slots=True)
-class _Scheme:
+class _Scheme(msgspec.Struct, frozen=True):
     """What a value of `verify` means: how a request is checked, and where the sender puts its id."""
 
     check: Callable[[Request, bytes], None] | None

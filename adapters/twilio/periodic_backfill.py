@@ -6,7 +6,6 @@ The document `backfill FLOW` holds how far the fetches have come, and the number
 import logging
 from collections.abc import Callable, Container, Mapping
 from contextlib import suppress
-from dataclasses import dataclass
 from typing import Protocol, TypeAlias, runtime_checkable
 
 import anyio
@@ -36,8 +35,7 @@ _NUMBER_RENEWED_AFTER = 86400.0
 _MOST_REMEMBERED = 20_000
 
 
-@dataclass(frozen=True, slots=True)
-class Wanted:
+class Wanted(msgspec.Struct, frozen=True):
     """Which of an account's messages a fetch wants, beside those to the port's `from` and Messaging Service."""
 
     numbers: frozenset[str] = frozenset()
@@ -52,8 +50,7 @@ class ListsReceived(Protocol):
     async def received_since(self, since: float, until: float, wanted: Wanted) -> Messages: ...
 
 
-@dataclass(frozen=True, slots=True)
-class BackfillSource:
+class BackfillSource(msgspec.Struct, frozen=True):
     """Where one flow's missed messages come from."""
 
     port: str | None

@@ -4,10 +4,10 @@ import base64
 import hashlib
 import hmac
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from typing import Self
 from urllib.parse import parse_qs
 
+import msgspec
 from pydantic import Field
 
 from riel.adapters.common.body import read_form, read_json
@@ -42,8 +42,7 @@ _INCOMING = ("received", "receiving")
 _BACKFILL_EVERY = 60.0
 
 
-@dataclass(frozen=True, slots=True, repr=False)
-class SigningSecrets:
+class SigningSecrets(msgspec.Struct, frozen=True):
     """What Twilio may sign a request with."""
 
     auth_token: str

@@ -2,8 +2,8 @@
 
 import math
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
 
+import msgspec
 from msgspec.structs import replace
 
 from riel.ports.alerts import AlertSnapshot
@@ -27,8 +27,7 @@ _OUTAGE_CAUSES = {"errors", "breaker", "parked"}
 """These causes follow from each other, so the first alert about a port speaks for all of them."""
 
 
-@dataclass(frozen=True, slots=True)
-class PortState:
+class PortState(msgspec.Struct, frozen=True):
     """The state of a port's breaker, and the time at which the port last worked."""
 
     closed: bool
@@ -36,8 +35,7 @@ class PortState:
     breaker_reset: float
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
-class Conditions:
+class Conditions(msgspec.Struct, frozen=True, kw_only=True):
     """What a review needs to know beside the store's snapshot."""
 
     now: float

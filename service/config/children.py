@@ -2,8 +2,9 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from dataclasses import dataclass
 from graphlib import CycleError, TopologicalSorter
+
+import msgspec
 
 from riel.service.config.findings import unknown
 from riel.service.config.steps import PlannedStep
@@ -12,8 +13,7 @@ from riel.service.languages.native.plan import Plan
 from riel.service.languages.native.schema import FlowSpec, Handler
 
 
-@dataclass(frozen=True, slots=True)
-class PlannedFlow:
+class PlannedFlow(msgspec.Struct, frozen=True):
     spec: FlowSpec
     plan: Plan
     steps: Sequence[PlannedStep]

@@ -2,10 +2,10 @@
 
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal
 
+import msgspec
 from pydantic import Field
 
 from riel.ports.errors import RielError
@@ -57,8 +57,7 @@ class MachineFlow(Envelope):
     )
 
 
-@dataclass(frozen=True, slots=True)
-class _FlowLocation:
+class _FlowLocation(msgspec.Struct, frozen=True):
     document: Document
     path: KeyPath
 

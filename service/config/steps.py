@@ -1,8 +1,9 @@
 """Checks each step of a native flow: its needs, its calls and its expressions."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 from functools import partial
+
+import msgspec
 
 from riel.service.config.calls import PortPolicies, check_call
 from riel.service.config.findings import KeyPath, unknown
@@ -13,8 +14,7 @@ from riel.service.languages.native.plan import Plan
 from riel.service.languages.native.schema import Handler, MissingCall, Resume, StepSpec, Until
 
 
-@dataclass(frozen=True, slots=True)
-class PlannedStep:
+class PlannedStep(msgspec.Struct, frozen=True):
     """A step of a native flow, together with the plan of the block that holds it."""
 
     plan: Plan

@@ -3,7 +3,8 @@
 import re
 from collections.abc import Callable, Collection, Iterator
 from contextlib import suppress
-from dataclasses import dataclass
+
+import msgspec
 
 from riel.ports.values import Json
 from riel.service.config.findings import KeyPath, unknown
@@ -26,8 +27,7 @@ _WHERE_DEFINED = {
 } | dict.fromkeys(RUN_NAMES - MESSAGE_NAMES, "once the run has started")
 
 
-@dataclass(frozen=True, slots=True)
-class VisibleNames:
+class VisibleNames(msgspec.Struct, frozen=True):
     """The names that an expression can use where it stands."""
 
     names: Collection[str]

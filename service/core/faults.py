@@ -1,10 +1,9 @@
 """What a check finds wrong with a definition."""
 
-from dataclasses import dataclass
+import msgspec
 
 
-@dataclass(frozen=True, slots=True)
-class Fault:
+class Fault(msgspec.Struct, frozen=True):
     path: tuple[str | int, ...]
     """The keys and indexes from the top of the definition, which the loader turns into a file and line."""
     message: str

@@ -11,6 +11,7 @@ from dataclasses import dataclass
 from random import Random
 from typing import Literal, Protocol, TypeAlias
 
+import msgspec
 from msgspec.structs import replace
 
 from riel.ports.drawing import Drawing
@@ -386,8 +387,7 @@ class StepView:
     """A remark says, for example, why the step was skipped, or that a rollback had no undo for it."""
 
 
-@dataclass(frozen=True, slots=True)
-class Redo:
+class Redo(msgspec.Struct, frozen=True):
     """How a resume goes back over finished steps: the writes that it makes `again`, and those that are `kept`."""
 
     again: list[Write]

@@ -4,9 +4,10 @@ import re
 import textwrap
 import unicodedata
 from collections.abc import Mapping
-from dataclasses import dataclass
 from html import escape
 from itertools import pairwise
+
+import msgspec
 
 from riel.ports.drawing import Arrow, Box, Drawing
 from riel.service.diagrams.layout import Edge, Point, Size, lay_out
@@ -28,8 +29,7 @@ _MIN_WIDTH = 96
 _ARROWHEAD_LENGTH = 8
 
 
-@dataclass(frozen=True, slots=True)
-class _Line:
+class _Line(msgspec.Struct, frozen=True):
     text: str
     role: str
 

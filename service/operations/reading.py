@@ -1,6 +1,6 @@
 """Reads a run back for an operator, with everything that its journal recorded."""
 
-from dataclasses import dataclass
+import msgspec
 
 from riel.ports.errors import NotFound, RielError, Unavailable
 from riel.ports.store import Store
@@ -12,8 +12,7 @@ from riel.service.runtime.versions import Versions
 from riel.service.testing.recording import Recording, read_recording
 
 
-@dataclass(frozen=True, slots=True)
-class RunHistory:
+class RunHistory(msgspec.Struct, frozen=True):
     """A run with its timeline notes, the call of each step, and the presenter for its flow version."""
 
     run: Run

@@ -4,6 +4,8 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
+import msgspec
+
 from riel.ports.outbound import Adapter, AdapterSettings
 from riel.ports.triggers import Trigger
 from riel.ports.values import Json
@@ -15,8 +17,7 @@ Evaluate = Callable[[Mapping[str, Json]], Json]
 """A compiled value, which takes `message` and `headers` and raises `CallError` when a template fails."""
 
 
-@dataclass(frozen=True, slots=True)
-class ReconcileRule:
+class ReconcileRule(msgspec.Struct, frozen=True):
     """Every `every` seconds, the writes of the last `since` seconds are compared with what the service holds."""
 
     every: float

@@ -9,7 +9,6 @@ import logging
 import uuid
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass
 from functools import partial
 
 import anyio
@@ -40,8 +39,7 @@ _FINISH_WITHIN = 3.0
 """A stop or a reload gives a fetched batch this many seconds to be stored and acknowledged."""
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
-class SourceServices:
+class SourceServices(msgspec.Struct, frozen=True, kw_only=True):
     context: Callable[[FlowConfig], Context]
     intake: SourceIntake
     store: Store

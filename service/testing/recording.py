@@ -75,8 +75,7 @@ class RecordedWait:
         return _result_in(self.node)
 
 
-@dataclass(frozen=True, slots=True)
-class RecordedSignal:
+class RecordedSignal(msgspec.Struct, frozen=True):
     """What a person, healing or the Step Functions API did to the run."""
 
     kind: Literal["resume", "decide", "discard", "stop", "redrive", "answer", "heartbeat", "take"]

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Awaitable, Callable, Iterable, Mapping
-from dataclasses import dataclass
 from difflib import get_close_matches
 from typing import Any, TypeVar
 
@@ -30,14 +29,12 @@ _LONGEST_NAME = 80
 _CHOICES = ("status", "kind", "period", "verdict")
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
-class ApiSettings:
+class ApiSettings(msgspec.Struct, frozen=True, kw_only=True):
     timezone: str
     max_body: int
 
 
-@dataclass(frozen=True, slots=True)
-class ApiRequest:
+class ApiRequest(msgspec.Struct, frozen=True):
     """What a handler receives. `query` and `body` have the types that its `Route` names."""
 
     operations: Operations
@@ -57,8 +54,7 @@ class Nothing(msgspec.Struct):
     pass
 
 
-@dataclass(frozen=True, slots=True)
-class Route:
+class Route(msgspec.Struct, frozen=True):
     """A route's handler, with the types of its response, query and body."""
 
     method: str

@@ -2,7 +2,8 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+
+import msgspec
 
 from riel.adapters.web.console.localization import Localizer
 from riel.ports.operations import Period, PeriodFigures
@@ -13,8 +14,7 @@ _TIME_LABELS = 4
 _THINNEST_BAR = 1.5
 
 
-@dataclass(frozen=True, slots=True)
-class Column:
+class Column(msgspec.Struct, frozen=True):
     x: float
     """`x` is the middle of the column."""
     tip: str
@@ -22,8 +22,7 @@ class Column:
     """Each series has one height, measured from the bottom."""
 
 
-@dataclass(frozen=True, slots=True)
-class Chart:
+class Chart(msgspec.Struct, frozen=True):
     """A chart's columns, and the position and label of each tick on its value axis and its time axis."""
 
     columns: list[Column]

@@ -2,10 +2,10 @@
 
 import re
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
 from functools import partial
 
 import anyio
+import msgspec
 from markupsafe import Markup
 
 from riel.adapters.web.console.page_request import Draw, PageRequest
@@ -17,8 +17,7 @@ _WIDEST_TO_SHRINK = {"fits-phone": 440, "fits-desktop": 720}
 """A drawing of up to this many pixels stays legible when it is shrunk to such a screen. A wider drawing scrolls."""
 
 
-@dataclass(frozen=True, slots=True)
-class RenderedDrawing:
+class RenderedDrawing(msgspec.Struct, frozen=True):
     content: str
     """The content is SVG, or the reason why the flow cannot be drawn."""
     fits: str = ""

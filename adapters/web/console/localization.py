@@ -3,11 +3,12 @@
 import math
 import re
 import tomllib
-from dataclasses import dataclass
 from datetime import datetime
 from functools import cache
 from pathlib import Path
 from zoneinfo import ZoneInfo
+
+import msgspec
 
 from riel.adapters.web.console.reasons import translate_reason
 from riel.ports.values import Json
@@ -31,8 +32,7 @@ def phrases(language: str) -> dict[str, Json]:
     return {f"{section}.{name}": phrase for section, named in sections.items() for name, phrase in named.items()}
 
 
-@dataclass(frozen=True, slots=True)
-class Localizer:
+class Localizer(msgspec.Struct, frozen=True):
     """Formats text for one request. Handlers and templates call it `t`, and `t(name)` gives a phrase."""
 
     language: str

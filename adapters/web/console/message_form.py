@@ -3,7 +3,6 @@
 import hashlib
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass
 
 import msgspec
 
@@ -17,8 +16,7 @@ _DEEPEST_NAME = 10
 _MISSING = re.compile(r"`message\.([\w.]+)` is missing")
 
 
-@dataclass(frozen=True, slots=True)
-class Field:
+class Field(msgspec.Struct, frozen=True):
     id: str
     name: str | None
     """The name is None when the field holds the whole message."""

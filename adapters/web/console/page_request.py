@@ -5,6 +5,8 @@ from dataclasses import dataclass, field
 from typing import TypeAlias, TypeVar
 from urllib.parse import quote, urlencode
 
+import msgspec
+
 from riel.adapters.web.console.localization import Localizer
 from riel.adapters.web.console.playground import Playground
 from riel.ports.drawing import Drawing
@@ -26,8 +28,7 @@ def link(*parts: str, **query: object) -> str:
     return "/".join([ROOT, *(quote(part, safe="") for part in parts)]) + (f"?{given}" if given else "")
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
-class PageRequest:
+class PageRequest(msgspec.Struct, frozen=True, kw_only=True):
     operations: Operations
     incidents: Incidents
     draw: Draw
@@ -61,6 +62,5 @@ class Page:
     status: int = 200
 
 
-@dataclass(frozen=True, slots=True)
-class Redirect:
+class Redirect(msgspec.Struct, frozen=True):
     to: str

@@ -4,9 +4,10 @@ An incident says what is wrong and since when. Every count is read live, from th
 """
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from typing import TypeAlias
+
+import msgspec
 
 from riel.adapters.web.console.localization import Localizer
 from riel.adapters.web.console.page_request import link
@@ -19,8 +20,7 @@ _Link: TypeAlias = tuple[str, str]
 """A link is a label and an address."""
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
-class Problem:
+class Problem(msgspec.Struct, frozen=True, kw_only=True):
     needs_a_person: bool = False
     loses_work: bool = False
     title: str
@@ -32,8 +32,7 @@ class Problem:
     action: _Link | None = None
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
-class Situation:
+class Situation(msgspec.Struct, frozen=True, kw_only=True):
     incidents: Sequence[Incident]
     overview: Overview
     flows: Sequence[FlowView]

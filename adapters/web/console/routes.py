@@ -1,8 +1,9 @@
 """The table of every page and action behind the login."""
 
 from collections.abc import Awaitable, Callable
-from dataclasses import dataclass
 from functools import partial
+
+import msgspec
 
 from riel.adapters.web.console import controls, dead_letters, home, inbox, letter, questions, run_list, runs
 from riel.adapters.web.console.page_request import Page, PageRequest, Redirect
@@ -10,8 +11,7 @@ from riel.ports.errors import NotFound
 from riel.ports.identity import Action
 
 
-@dataclass(frozen=True, slots=True)
-class Route:
+class Route(msgspec.Struct, frozen=True):
     method: str
     path: str
     """The path is relative to /console."""

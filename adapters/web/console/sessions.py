@@ -2,16 +2,16 @@
 
 import hashlib
 import hmac
-from dataclasses import dataclass
 from functools import lru_cache
+
+import msgspec
 
 from riel.ports.identity import Principal
 
 _STRETCH = 50_000
 
 
-@dataclass(frozen=True, slots=True)
-class Session:
+class Session(msgspec.Struct, frozen=True):
     principal: Principal
     csrf: str
     """Every form of the session must carry this token."""

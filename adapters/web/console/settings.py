@@ -1,10 +1,9 @@
 """The settings that the console reads anew for each request, since a reload can change them."""
 
-from dataclasses import dataclass
+import msgspec
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
-class ConsoleSettings:
+class ConsoleSettings(msgspec.Struct, frozen=True, kw_only=True):
     timezone: str
     max_body: int
     has_prefix: bool = False

@@ -3,10 +3,10 @@
 import hashlib
 import hmac
 import re
-from dataclasses import dataclass
 from datetime import UTC, datetime
 from urllib.parse import quote
 
+import msgspec
 from aiohttp import web
 
 from riel.ports.machines import ApiError
@@ -22,8 +22,7 @@ _MUST_BE_SIGNED = ("host", "x-amz-target")
 _CLOCK_SKEW = 15 * 60.0
 
 
-@dataclass(frozen=True, slots=True)
-class Signature:
+class Signature(msgspec.Struct, frozen=True):
     region: str
     scope: str
     timestamp: str

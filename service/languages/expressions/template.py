@@ -1,10 +1,10 @@
 """A value from a flow file, compiled once and rendered for each run."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
 from datetime import date
 from typing import Any
 
+import msgspec
 from jinja2 import TemplateSyntaxError, nodes
 
 from riel.ports.errors import CallError, Kind
@@ -27,8 +27,7 @@ Path = tuple[str | int, ...]
 _TOO_DEEP = f"it passes the limit of {MAX_SYNTAX_DEPTH} levels of nesting"
 
 
-@dataclass(frozen=True, slots=True)
-class Template:
+class Template(msgspec.Struct, frozen=True):
     source: Json
     references: frozenset[Reference]
     """Each name that the template reads, with the first field read from it, such as ("steps", "row")."""

@@ -1,10 +1,11 @@
 """The graph of one `steps` block: what each step waits for, and what it may therefore read."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
 from difflib import get_close_matches
 from functools import cached_property
 from graphlib import CycleError, TopologicalSorter
+
+import msgspec
 
 from riel.service.core.faults import Fault
 from riel.service.languages.native.schema import Handler, StepSpec
@@ -14,8 +15,7 @@ _MAX_HINTS = 20
 """Each "did you mean" hint costs a pass over every name, so only this many faults get a hint."""
 
 
-@dataclass(frozen=True, slots=True)
-class Links:
+class Links(msgspec.Struct, frozen=True):
     """The steps of the same block that one step waits for."""
 
     needs: tuple[str, ...] = ()

@@ -3,10 +3,10 @@
 import asyncio
 from collections.abc import Awaitable, Callable
 from concurrent.futures import Future
-from dataclasses import dataclass
 from typing import Any, Generic, TypeVar
 
 import anyio
+import msgspec
 
 from riel.ports.outbound import Adapter
 from riel.service.runtime.resilience.threads import track_threads
@@ -19,8 +19,7 @@ _running: set[asyncio.Task[None]] = set()
 """The event loop keeps only weak references to its tasks."""
 
 
-@dataclass(frozen=True, slots=True)
-class Raised:
+class Raised(msgspec.Struct, frozen=True):
     error: BaseException
 
 
