@@ -58,7 +58,7 @@ class Telemetry(Observer):
 
     def met(self, record: RunRecord) -> None:
         if (latency := _latency(record)) is not None:
-            self.metrics.latency.record(latency, {"flow": record.flow})
+            self.metrics.record_latency(record.flow, latency)
 
     def ended(self, record: RunRecord, *, again: bool) -> None:
         status, failed = record.status.value, record.status is RunStatus.FAILED
@@ -126,7 +126,7 @@ class _Attempt(Attempt):
 
     def _measure_model(self, usage: "TokenUsage", port: str, failure: Failure | None) -> _Attributes:
         """Records the metrics of OpenTelemetry's GenAI conventions, and returns their attributes for the span."""
-        metrics = self._telemetry.metrics
+        metrics = self._telemetry.metrics.instruments()
         labels = {"gen_ai.operation.name": usage.operation, "gen_ai.provider.name": usage.provider, "riel.port": port}
         if usage.model:
             labels["gen_ai.request.model"] = usage.model

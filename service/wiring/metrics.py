@@ -29,7 +29,7 @@ def serve_metrics(service: Service, metrics: Metrics) -> None:
     async def scrape(request: web.Request) -> web.Response:
         await require(request, "read", access_of(service), authorize)
         metrics.readings = await gauges.read()
-        return web.Response(body=metrics.prometheus_text(), headers=_PROMETHEUS_TEXT)
+        return web.Response(body=metrics.instruments().prometheus_text(), headers=_PROMETHEUS_TEXT)
 
     async def read_for_export() -> None:
         while metrics.exported:
