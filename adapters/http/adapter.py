@@ -133,19 +133,16 @@ class Http(Adapter, HostOwner):
         repeatable, writes = call.operation in _REPEATABLE, method != "GET"
         transport = self._transport if is_own else self._other_hosts
         send = self._send_with_token if self.token and is_own else transport.request
-        as_file, opened = args.get("as_file") is True, None
-        try:
-            body: bytes | Pieces | None
-            if (plain := _plain_body(args)) is not None:
-                content_type, body = plain
-            else:
-                opened = AsyncExitStack()
-                content_type, body = await _body_with_files(args, self.context, opened)
+        as_file = args.get("as_file") is True
+        if (plain := _plain_body(args)) is not None:
+            content_type, body = plain
             headers = self._headers(args, call, content_type, is_own)
             reply = await send(method, url, headers, body, repeatable=repeatable, files=files, as_file=as_file)
-        finally:
-            if opened is not None:
-                await opened.aclose()
+        else:
+            async with AsyncExitStack() as opened:
+                content_type, pieces = await _body_with_files(args, self.context, opened)
+                headers = self._headers(args, call, content_type, is_own)
+                reply = await send(method, url, headers, pieces, repeatable=repeatable, files=files, as_file=as_file)
         done = reply.confirms_write if writes else reply.ok
         if done or str(reply.status) in accepted or f"{reply.status // 100}xx" in accepted:
             return reply, url
