@@ -1,7 +1,7 @@
 """Makes HTTP exchanges with aiohttp's connector, parser and writer, and keeps idle connections for the next ones.
 
 `ClientSession` is left out. It adds redirects, cookies and a silent second try, none of which Riel may use, and it
-triples the processor time of a call. tests/contract/test_connections.py checks the parts of aiohttp that are used here.
+doubles the processor time of a call. tests/contract/test_connections.py checks the parts of aiohttp that are used here.
 """
 
 import asyncio
@@ -112,7 +112,7 @@ class Exchange:
 
 
 class Connections:
-    """aiohttp's own pool is not used, because it costs more than the rest of an exchange."""
+    """Keeps the idle connections itself, because aiohttp's pool took 2% of a simple flow's processor time."""
 
     def __init__(self) -> None:
         self.origin = lru_cache(maxsize=64)(self._origin)

@@ -145,7 +145,7 @@ class Tree:
 
     def end(self, instance: StepInstance, status: NodeStatus, **fields: Unpack[NodeFields]) -> None:
         """Ends or parks an instance, and queues the steps that depend on it for the walk."""
-        self.nodes.put(instance.path, {**self.nodes.get(instance.path, PENDING), "is": status, **fields})
+        self.set_status(instance, status, **fields)
         parent = instance.parent
         assert parent is not None
         child_index = parent.child_index or self.child_index(parent)

@@ -215,7 +215,7 @@ class PortGuard:
         return not self.paused and permit.lease is not None and permit.lease == self._lease()
 
     def _obstacle_to_sending(self, permit: SendPermit, now: float) -> Obstacle | None:
-        return permit.breaker_obstacle(self.shared_breaker.breaker, now) if self._may_send(permit) else "busy"
+        return permit.breaker_obstacle(self.breaker, now) if self._may_send(permit) else "busy"
 
     def _probe_pause(self, record: RunRecord, intent: Intent, now: float) -> float:
         pause = self._admission.probe_pause(self.queue_entry(record, intent), now)
