@@ -2,7 +2,8 @@
 
 import json
 from collections import Counter
-from dataclasses import replace
+
+from msgspec.structs import replace
 
 from riel.ports.values import Json
 from riel.service.config.json_nodes import quote_placeholders

@@ -352,3 +352,8 @@ async def test_a_command_resumes_a_dead_letter_on_the_updated_machine(riel, sfn)
     resumed = await riel.command("dlq", "resume", letter["id"], "--newest")
     assert resumed.code == 0, resumed
     assert await sfn.output(execution) == 1
+
+
+async def test_a_placeholder_with_no_value_stays_text(sfn):
+    arn = await sfn.create("unfilled", machine(Say={"Type": "Pass", "Result": "${Greeting}", "End": True}))
+    assert await sfn.output(await sfn.start(arn, {})) == "${Greeting}"
