@@ -10,6 +10,7 @@ import time
 from collections.abc import AsyncIterator, Callable, Iterator, Mapping, Sequence
 from contextlib import asynccontextmanager, suppress
 from functools import lru_cache, partial
+from itertools import count
 from typing import Any, TypeAlias, TypeVar
 
 import anyio
@@ -82,12 +83,12 @@ class PostgresTx:
         self.changed_rows = False
 
     def execute(self, sql: str, parameters: Sequence[object] = ()) -> int:
-        cursor = self.connection.execute(_in_dialect(sql), parameters)
+        cursor = psycopg.RawCursor(self.connection).execute(_in_dialect(sql), parameters)
         self.changed_rows |= cursor.rowcount > 0 and sql.startswith(("INSERT", "UPDATE", "DELETE"))
         return cursor.rowcount
 
     def rows(self, sql: str, parameters: Sequence[object] = ()) -> list[Row]:
-        return self.connection.execute(_in_dialect(sql), parameters).fetchall()
+        return psycopg.RawCursor(self.connection).execute(_in_dialect(sql), parameters).fetchall()
 
     def lock(self, *names: str) -> None:
         if names:
@@ -359,10 +360,12 @@ def _lock_number(name: str) -> int:
 def _in_dialect(sql: str) -> bytes:
     """Translates a statement from SQLite's dialect.
 
-    PostgreSQL's cast to an integer rounds, where SQLite's truncates.
+    PostgreSQL's cast to an integer rounds, where SQLite's truncates. The parameters get the server's own spelling,
+    since psycopg would otherwise parse a long statement again each time.
     """
     sql = re.sub(r"CAST\((.+?) AS BIGINT\)", r"CAST(TRUNC(\1) AS BIGINT)", sql)
-    return sql.replace("%", "%%").replace("?", "%s").encode()
+    numbers = count(1)
+    return re.sub(r"\?", lambda _: f"${next(numbers)}", sql).encode()
 
 
 def _schema_in_dialect(statement: str) -> str:
