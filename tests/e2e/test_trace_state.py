@@ -8,7 +8,8 @@ from riel.adapters.testing import HttpEmulator
 from tests.support.outbound import TRACEPARENT
 from tests.support.process import eventually, serving, write_project
 
-FLOW = "name: f\ntrigger: {adapter: webhook, verify: none}\nsteps: {only: {call: api.post}}"
+# The kill can fall during the call, after which only a call that is safe to repeat is sent again.
+FLOW = "name: f\ntrigger: {adapter: webhook, verify: none}\nsteps: {only: {call: api.put}}"
 
 
 @pytest.mark.parametrize("exports", [False, True])
