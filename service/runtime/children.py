@@ -15,7 +15,7 @@ from riel.ports.records import UNFINISHED, RunRecord, RunStatus
 from riel.ports.store import Store
 from riel.service.core.children import ChildRequest, cycle_error, execution_started, is_chosen, started
 from riel.service.core.events import Discard, Event, Failed, Interrupted, Signal, Succeeded, Watched
-from riel.service.core.run import Intent
+from riel.service.core.run import Intent, Run
 from riel.service.project.model import Project
 from riel.service.runtime.intake import RunIntake, child_key_and_lane, key_of_item
 from riel.service.runtime.loading import load_run
@@ -72,7 +72,7 @@ class ChildRuns:
                 await self._worker.apply(child, Watched(record.id, request.again, request.message))
                 run = await load_run(self._store, child)
             # Two runs can close a cycle at once. Each looks after storing its link, so the later run sees the cycle.
-            if run.head.outcome is None and await self._links.waits_for(child, record.id):
+            if _may_close_cycle(request, run) and await self._links.waits_for(child, record.id):
                 raise cycle_error(request.flow)
             return Succeeded(intent.id, started(run, record.id) | execution)
         except Unavailable:
@@ -138,6 +138,13 @@ class ChildRuns:
         if unavailable := next((error for error in errors if isinstance(error, Unavailable)), None):
             raise unavailable
         return errors
+
+
+def _may_close_cycle(request: ChildRequest, child: Run) -> bool:
+    """A link that was stored with the child is older than the child's own waits, except the wait in its lane."""
+    created = child.head.parent is not None and child.head.parent.effect == request.parent.effect
+    is_first_link = created and not request.again and request.redrive is None
+    return child.head.outcome is None and (child.behind or not is_first_link)
 
 
 async def try_again(intent: Intent) -> Event:
