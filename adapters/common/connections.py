@@ -1,4 +1,4 @@
-"""Makes HTTP exchanges with aiohttp's connector, parser and writer, and keeps idle connections for the next ones.
+"""Makes HTTP exchanges with aiohttp's connector and writer, and keeps idle connections for the next ones.
 
 `ClientSession` is left out. It adds redirects, cookies and a silent second try, none of which Riel may use, and it
 doubles the processor time of a call. tests/contract/test_connections.py checks the parts of aiohttp that are used here.
@@ -6,16 +6,16 @@ doubles the processor time of a call. tests/contract/test_connections.py checks 
 
 import asyncio
 import math
-from collections.abc import Mapping
+from collections.abc import Awaitable, Mapping
 from functools import lru_cache
 
 import aiohttp
-from aiohttp.client_proto import ResponseHandler
-from aiohttp.http import RawResponseMessage, StreamWriter
+from aiohttp.http import StreamWriter
 from yarl import URL
 
 from riel.adapters.common.multipart import Pieces
 from riel.adapters.common.proxy import Proxies
+from riel.adapters.common.reply_reader import ReplyReader
 from riel.ports.dispatch import still_ours
 
 CONNECT_WITHIN = 5.0
@@ -24,7 +24,6 @@ _KEEP_IDLE = 1.5
 """A write on a connection that the server is just closing is in doubt, so an idle connection is dropped before any
 common server drops it. gunicorn, at 2 s, is the quickest."""
 _TIMEOUT = aiohttp.ClientTimeout(sock_connect=CONNECT_WITHIN)
-_LONGEST_HEADER = 64 * 2**10
 _SENT_AT_ONCE = 32 * 2**10
 _CONTROLS = bytes([*range(0x09), *range(0x0A, 0x20), 0x7F])
 """The head of a request has no such bytes, but for the two that end each line."""
@@ -42,73 +41,67 @@ class Origin:
         self.sends_whole_url = proxy is not None and not self.request.is_ssl()
 
 
-class _Connection:
-    __slots__ = ("close", "headers", "idle_until", "origin", "protocol")
+class Connection:
+    """Carries one request and its reply at a time. `Connections.give_back` must follow, whatever happens."""
+
+    __slots__ = ("_is_new", "_loop", "_opened", "_protocol", "_upload", "headers", "origin", "reply", "transport")
 
     def __init__(self, opened: aiohttp.connector.Connection, origin: Origin) -> None:
-        assert opened.protocol is not None
-        self.close, self.protocol, self.origin = opened.close, opened.protocol, origin
+        if opened.protocol is None or opened.transport is None:
+            opened.close()
+            raise ConnectionResetError
+        self._opened, self._protocol, self.transport, self.origin = opened, opened.protocol, opened.transport, origin
         self.headers = {name.lower(): f"{name}: {value}" for name, value in origin.request.headers.items()}
         """The line of each usual header, by its name in lower case. Connecting has added a proxy's credentials."""
-        self.idle_until = 0.0
-
-
-class Exchange:
-    """One request and its reply. `close` must follow, whatever happens."""
-
-    __slots__ = ("_connection", "_pool", "_upload")
-
-    def __init__(self, connection: _Connection, pool: "Connections") -> None:
-        self._connection: _Connection | None = connection
-        self._pool = pool
+        self.reply = ReplyReader(self.transport)
+        self._is_new = True
+        self._loop = asyncio.get_running_loop()
         self._upload: asyncio.Task[None] | None = None
 
-    async def send(
-        self, method: str, url: URL, headers: Mapping[str, str], body: bytes | Pieces | None
-    ) -> tuple[RawResponseMessage, aiohttp.StreamReader]:
-        """Returns the head of the reply, and the stream of its body."""
-        connection = self._connection
-        assert connection is not None
-        protocol, transport = connection.protocol, connection.protocol.transport
-        if transport is None or transport.is_closing():
-            raise ConnectionResetError
-        # A replica can be frozen while it connects, and the run may since have passed to another.
-        if (is_ours := still_ours.get()) and not is_ours():
-            raise ConnectionAbortedError
-        # Each reply gets a new parser, because an old one would add the last reply's trailers to its headers.
-        protocol.set_response_params(
-            skip_payload=method == "HEAD",
-            read_until_eof=True,
-            max_line_size=_LONGEST_HEADER,
-            max_field_size=_LONGEST_HEADER,
-        )
-        start = _head_of(connection, method, url, headers, body)
-        if isinstance(body, list) or (body and len(body) > _SENT_AT_ONCE):
-            # A server may refuse a large body before it has read it, so the reply is awaited meanwhile.
-            pieces = body if isinstance(body, list) else [body]
-            self._upload = asyncio.create_task(_upload([start, *pieces], protocol))
-        else:
-            transport.write(start + body if body else start)
-        while True:
-            head, stream = await protocol.read()
-            if head.code >= 200 or head.code == 101:
-                # The server counts idle time from the reply's end, however long the caller then takes over the body.
-                if not head.should_close:
-                    stream.on_eof(self._keep_connection)
-                return head, stream
+    def send(self, method: str, url: URL, headers: Mapping[str, str], body: bytes | Pieces | None) -> Awaitable[None]:
+        """Sends in the event loop's next pass. The result is done once `reply` has a status."""
+        # The requests of many tasks leave one after another, which saves time for the reason given at `end_stage`.
+        self._loop.call_soon(self._begin, _head_of(self, method, url, headers, body), body)
+        return self.reply.expect(has_body=method != "HEAD")
+
+    def is_usable_at(self, now: float) -> bool:
+        """The server counts idle time from the reply's end, however long the caller then takes over the body."""
+        reply = self.reply
+        is_idle = reply.ended_at is not None and (self._upload is None or self._upload.done())
+        return is_idle and reply.keeps_alive and now < (reply.ended_at or 0.0) + _KEEP_IDLE
 
     def close(self) -> None:
-        """Closes the connection, unless it has been kept for another exchange."""
         if self._upload is not None:
             self._upload.cancel()
-        if self._connection is not None:
-            self._connection.close()
-            self._connection = None
+        self._opened.close()
 
-    def _keep_connection(self) -> None:
-        if self._connection is not None and (self._upload is None or self._upload.done()):
-            self._pool.keep(self._connection)
-            self._connection = None
+    def _begin(self, head: bytes, body: bytes | Pieces | None) -> None:
+        if self.transport.is_closing():
+            self.reply.fail(ConnectionResetError())
+        elif (is_ours := still_ours.get()) and not is_ours():
+            # A replica can be frozen while it connects, and the run may since have passed to another.
+            self.reply.fail(ConnectionAbortedError())
+        elif isinstance(body, list) or (body and len(body) > _SENT_AT_ONCE):
+            # A server may refuse a large body before it has read it, so the reply is awaited meanwhile.
+            self._upload = asyncio.create_task(self._write([head, *body] if isinstance(body, list) else [head, body]))
+        else:
+            self.transport.write(head + body if body else head)
+        if self._is_new:
+            self._is_new = False
+            self._protocol.set_parser(self.reply, None)  # This also hands over what the server has said unasked.
+
+    async def _write(self, pieces: Pieces) -> None:
+        writer = StreamWriter(self._protocol, self._loop)
+        try:
+            for piece in pieces:
+                if isinstance(piece, bytes):
+                    await writer.write(piece)
+                else:
+                    async for chunk in piece.chunks():
+                        await writer.write(chunk)
+            await writer.write_eof()
+        except Exception:
+            self.reply.fail(aiohttp.ClientConnectionError("the request could not be sent"))
 
 
 class Connections:
@@ -120,28 +113,30 @@ class Connections:
         self._proxies = Proxies()
         self._loop = asyncio.get_running_loop()
         self._connector = aiohttp.TCPConnector(limit=0)
-        self._idle: dict[Origin, list[_Connection]] = {}
+        self._idle: dict[Origin, list[Connection]] = {}
         self._sweep: asyncio.TimerHandle | None = None
 
-    def reuse(self, origin: Origin) -> Exchange | None:
-        """Begins an exchange on an idle connection, if there is one."""
+    def reuse(self, origin: Origin) -> Connection | None:
+        """Takes an idle connection, if there is one."""
         while idle := self._idle.get(origin):
             connection = idle.pop()
-            protocol = connection.protocol
-            if self._loop.time() < connection.idle_until and protocol.is_connected() and not protocol.should_close:
-                return Exchange(connection, self)
+            if connection.is_usable_at(self._loop.time()) and not connection.transport.is_closing():
+                return connection
             connection.close()
         return None
 
-    async def connect(self, origin: Origin) -> Exchange:
-        """Begins an exchange on a new connection. If this raises, nothing has been sent."""
+    async def connect(self, origin: Origin) -> Connection:
+        """If this raises, nothing has been sent."""
         try:
-            return Exchange(_Connection(await self._connector.connect(origin.request, [], _TIMEOUT), origin), self)
+            return Connection(await self._connector.connect(origin.request, [], _TIMEOUT), origin)
         except TimeoutError as error:
             raise aiohttp.ConnectionTimeoutError from error
 
-    def keep(self, connection: _Connection) -> None:
-        connection.idle_until = self._loop.time() + _KEEP_IDLE
+    def give_back(self, connection: Connection) -> None:
+        """Keeps the connection for another request, or closes it."""
+        if not (connection.reply.is_drained and connection.is_usable_at(self._loop.time())):
+            connection.close()
+            return
         self._idle.setdefault(connection.origin, []).append(connection)
         if self._sweep is None:
             self._sweep = self._loop.call_later(_KEEP_IDLE, self._close_expired)
@@ -160,7 +155,7 @@ class Connections:
 
     def _close_idle(self, now: float) -> None:
         for origin, idle in list(self._idle.items()):
-            while idle and idle[0].idle_until <= now:
+            while idle and not idle[0].is_usable_at(now):
                 idle.pop(0).close()
             if not idle:
                 del self._idle[origin]
@@ -171,7 +166,7 @@ class Connections:
 
 
 def _head_of(
-    connection: _Connection, method: str, url: URL, headers: Mapping[str, str], body: bytes | Pieces | None
+    connection: Connection, method: str, url: URL, headers: Mapping[str, str], body: bytes | Pieces | None
 ) -> bytes:
     fields = connection.headers.copy()
     if body:
@@ -187,17 +182,3 @@ def _head_of(
     if len(head.translate(None, _CONTROLS)) != len(head) - 2 * (len(fields) + 2):
         raise ValueError("a header holds a line break or another control character")
     return head
-
-
-async def _upload(pieces: Pieces, protocol: ResponseHandler) -> None:
-    writer = StreamWriter(protocol, asyncio.get_running_loop())
-    try:
-        for piece in pieces:
-            if isinstance(piece, bytes):
-                await writer.write(piece)
-            else:
-                async for chunk in piece.chunks():
-                    await writer.write(chunk)
-        await writer.write_eof()
-    except Exception as error:
-        protocol.set_exception(aiohttp.ClientConnectionError("the request could not be sent"), error)

@@ -11,13 +11,13 @@ from email.utils import parsedate_to_datetime
 import aiohttp
 import anyio
 import msgspec
-from aiohttp.http import RawResponseMessage
 from yarl import URL
 
 from riel.adapters.common.connections import CONNECT_WITHIN, Connections, Origin
 from riel.adapters.common.media_types import is_media, parameter_of
 from riel.adapters.common.multipart import Pieces
-from riel.ports.blobs import CHUNK_SIZE, Files
+from riel.adapters.common.reply_reader import ReplyReader
+from riel.ports.blobs import Files
 from riel.ports.clock import Clock
 from riel.ports.dispatch import call_deadline
 from riel.ports.errors import CallError, Kind
@@ -109,7 +109,7 @@ class _Reading(msgspec.Struct, frozen=True):
     """A reply whose body has yet to be read, and the request that it answers."""
 
     reply: Reply
-    stream: aiohttp.StreamReader
+    stream: ReplyReader
     method: str
     url: URL
 
@@ -143,14 +143,15 @@ class Transport:
         connections = self._connections = self._connections or Connections()
         if traceparent:
             headers = {**headers, "traceparent": traceparent} | ({"tracestate": tracestate} if tracestate else {})
-        origin, exchange = connections.origin(url.scheme, url.raw_authority), None
+        origin, connection = connections.origin(url.scheme, url.raw_authority), None
         try:
-            exchange = connections.reuse(origin) or await connections.connect(origin)
-            head, stream = await exchange.send(method, url, headers, body)
-            reply = Reply(head.code, _headers_of(head), b"", True)
+            connection = connections.reuse(origin) or await connections.connect(origin)
+            await connection.send(method, url, headers, body)
+            stream = connection.reply
+            reply = Reply(stream.status, stream.headers, b"", True)
             is_json = reply.content_type.startswith(JSON) and not as_file
-            if is_json and stream.is_eof() and stream.total_bytes <= min(_SURELY_SMALL, self.max_reply):
-                reply.body = stream.read_nowait()  # Most replies are small, and arrive whole with their head.
+            if is_json and (whole := stream.whole_body(min(_SURELY_SMALL, self.max_reply))) is not None:
+                reply.body = whole  # Most replies are small, and arrive whole with their head.
                 return reply
             return await self._read(_Reading(reply, stream, method, url), files if reply.ok else None, as_file)
         except aiohttp.ClientHttpProxyError as error:
@@ -162,15 +163,15 @@ class Transport:
         except (aiohttp.ClientConnectorError, aiohttp.ConnectionTimeoutError) as error:
             raise CallError(Kind.TRANSIENT, f"cannot connect to {self._reached(origin)}: {_cause(error)}") from error
         except _BROKEN_REPLY as error:
-            if exchange is None:
+            if connection is None:
                 # Nothing was sent. The cause is dropped, since an error about a proxy can quote its password.
                 reason = f"cannot connect to {self._reached(origin)} ({type(error).__name__})"
                 raise CallError(Kind.TRANSIENT, reason) from None
             reason = f"the reply from {self.service} was lost or unreadable ({type(error).__name__})"
             raise CallError(Kind.TRANSIENT if repeatable else Kind.IN_DOUBT, reason) from error
         finally:
-            if exchange is not None:
-                exchange.close()
+            if connection is not None:
+                connections.give_back(connection)
 
     def error(self, reply: Reply, kind: Kind, advice: str = "", *, name: str | None = None) -> CallError:
         """Makes the error for a reply. Only a `data` error's `advice` may quote the reply, which can hold a message."""
@@ -196,7 +197,7 @@ class Transport:
         chunks, size = [], 0
         deadline = min(anyio.current_effective_deadline(), call_deadline.get()())
         try:
-            while size <= self.max_reply and (chunk := await stream.readany()):
+            while size <= self.max_reply and (chunk := await stream.read()):
                 chunks.append(chunk)
                 if files and not size and (as_file or _is_file(chunk, reply.content_type)):
                     return await self._store(reading, chunk, files)
@@ -226,7 +227,7 @@ class Transport:
     async def _store(self, reading: _Reading, first: bytes, files: Files) -> Reply:
         async def content() -> AsyncIterator[bytes]:
             yield first
-            while chunk := await reading.stream.read(CHUNK_SIZE):
+            while chunk := await reading.stream.read():
                 yield chunk
 
         reply = reading.reply
@@ -248,14 +249,6 @@ class Transport:
         if moment is None and is_quota_spent(headers) and reset.isdecimal() and float(reset) > self._clock():
             moment = float(reset)
         return None if moment is None else min(max(moment - self._clock(), 0.0), _LONGEST_RETRY_AFTER)
-
-
-def _headers_of(head: RawResponseMessage) -> dict[str, str]:
-    headers: dict[str, str] = {}
-    for raw_name, raw_value in head.raw_headers:
-        name, value = raw_name.decode("latin-1").lower(), raw_value.decode(errors="replace")
-        headers[name] = f"{headers[name]}, {value}" if name in headers else value
-    return headers
 
 
 def _is_file(start: bytes, content_type: str) -> bool:

@@ -1,9 +1,10 @@
-"""Checks the parts of aiohttp that `Connections` uses, against servers that answer with exact bytes."""
+"""Checks `Connections`, and what it uses of aiohttp and httptools, against servers that answer with exact bytes."""
 
 import asyncio
 import gzip
 import os
 import time
+import zlib
 from contextlib import asynccontextmanager, closing, suppress
 from types import SimpleNamespace
 
@@ -110,13 +111,82 @@ async def test_a_reply_may_be_compressed_and_come_in_chunks():
     assert len(connections) == 1
 
 
-async def test_a_connection_is_idle_from_the_end_of_its_reply_though_the_body_is_still_being_stored():
+@pytest.mark.parametrize(("storing_takes", "opened"), [(1, 1), (1.9, 2)])
+@in_virtual_time
+async def test_a_connection_is_idle_from_the_end_of_its_reply_while_the_body_is_stored(storing_takes, opened):
     async def save(content, **_):
-        return [(await send()).body, *[chunk async for chunk in content]]
+        await anyio.sleep(storing_takes)
+        return [chunk async for chunk in content]
 
     async with server(OK, OK) as (send, connections):
-        assert (await send(files=SimpleNamespace(save=save), as_file=True)).file == [b"ok", b"ok"]
+        assert (await send(files=SimpleNamespace(save=save), as_file=True)).file == [b"ok"]
+        assert (await send()).body == b"ok"
+    assert len(connections) == opened
+
+
+def encoded(coding, body):
+    return b"HTTP/1.1 200 OK\r\nContent-Encoding: %b\r\nContent-Length: %d\r\n\r\n%b" % (coding, len(body), body)
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        b"HTTP/1.1 200 OK\nContent-Length: 2\n\nok",
+        b"HTTP/1.1 200\r\nContent-Length: 2\r\n\r\nok",
+        b"HTTP/1.1 200 OK\r\nTransfer-Encoding: chunked\r\n\r\n2  \r\nok\r\n0\r\n\r\n",
+        b"HTTP/1.1 200 OK\r\nUpgrade: h2\r\nConnection: Upgrade\r\nContent-Length: 2\r\n\r\nok",
+        b"HTTP/1.1 200 OK\r\nSet-Cookie: %b\r\nContent-Length: 2\r\n\r\nok" % (b"x" * 64_000),
+        encoded(b"identity", b"ok"),
+        encoded(b"GZIP", gzip.compress(b"o") + gzip.compress(b"k")),
+        encoded(b"deflate", zlib.compress(b"ok")),
+        encoded(b"deflate", zlib.compress(b"ok", wbits=-15)),
+    ],
+    ids=["bare line feeds", "no reason", "padded size", "upgrade", "long header", "identity", "members", "zlib", "raw"],
+)
+async def test_replies_as_servers_really_write_them_are_read(reply):
+    async with server(reply, OK) as (send, connections):
+        assert [(await send()).body for _ in range(2)] == [b"ok", b"ok"]
     assert len(connections) == 1
+
+
+async def test_headers_are_trimmed_and_joined_and_a_status_without_a_body_awaits_none():
+    async with server(b"HTTP/1.1 304 Same\r\nLink:  <a> \t\r\nLINK: <b>\r\nContent-Length: 9\r\n\r\n") as (send, _):
+        reply = await send()
+    assert (reply.headers["link"], reply.body, reply.complete) == ("<a>, <b>", b"", True)
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        OK[:-1],
+        b"HTTP/1.1 200 OK\r\nTransfer-Encoding: chunked\r\n\r\n2\r\nok\r\n",
+        encoded(b"gzip", b"not gzip at all"),
+        encoded(b"deflate", zlib.compress(b"ok")[:-3]),
+    ],
+    ids=["length", "chunks", "gzip", "deflate"],
+)
+async def test_a_broken_body_is_never_taken_as_whole(reply):
+    async with server(reply, hangs_up=True) as (send, _):
+        with pytest.raises(CallError, match="lost or unreadable"):
+            await send()
+    async with server(reply, hangs_up=True) as (send, _):
+        written = await send("POST")
+    assert (written.status, written.complete) == (200, False)
+
+
+@pytest.mark.parametrize(
+    "rest", [b"X: " + b"x" * 2**21, b"X: x\r\n" * 200 + b"\r\n"], ids=["endless header", "too many headers"]
+)
+async def test_a_head_past_the_limits_is_refused_without_waiting_for_its_end(rest):
+    async with server(b"HTTP/1.1 200 OK\r\n" + rest) as (send, _):
+        with pytest.raises(CallError, match="lost or unreadable"):
+            await send()
+
+
+async def test_a_body_that_expands_hugely_is_not_unpacked_whole():
+    async with server(encoded(b"gzip", gzip.compress(bytes(20_000_000), 1))) as (send, _):
+        reply = await send()
+    assert not reply.complete and len(reply.body) < 2**20
 
 
 @pytest.mark.parametrize("answer", [b"", b"220 mail ready\r\n\r\n"])
