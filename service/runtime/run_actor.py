@@ -1,12 +1,13 @@
 """One run while this process works on it: its cached state, its calls in flight, and its mailbox."""
 
+import asyncio
 from dataclasses import dataclass
 
 import anyio
 import msgspec
 
 from riel.ports.errors import RielError
-from riel.ports.store import QueueEntry
+from riel.ports.store import Commit, QueueEntry
 from riel.ports.support.pools import BodyRoom, Share
 from riel.service.core.events import Event, Woke
 from riel.service.core.run import Run
@@ -40,6 +41,7 @@ class RunActor:
         "busy",
         "delayed",
         "events",
+        "first_commit",
         "id",
         "in_flight",
         "outcomes",
@@ -58,6 +60,8 @@ class RunActor:
         self.run = run
         """The run as last stored, or None when the next turn has to load it."""
         self.program: Program | None = None
+        self.first_commit: asyncio.Future[Commit] | None = None
+        """A new run has this until its first turn begins. Whoever delivered the message awaits it."""
         self.busy = False
         """True while a task is taking this run's turns. Only one task may."""
         self.in_flight: dict[str, AdmittedCall] = {}

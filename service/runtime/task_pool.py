@@ -25,11 +25,18 @@ class TaskPool(Generic[*Job]):
         self._loop = asyncio.get_running_loop()
         self._idle: list[asyncio.Future[tuple[*Job]]] = []
 
-    def start_soon(self, *job: *Job) -> None:
-        if not self._idle:
-            self._tasks.start_soon(self._serve, [job])
-        elif not (idle := self._idle.pop()).cancelled():
+    def start_soon(self, *job: *Job) -> bool:
+        """Returns False if the job is dropped. Jobs begin in the order in which they are given."""
+        if self._idle:
+            if (idle := self._idle.pop()).cancelled():
+                return False
             idle.set_result(job)
+            return True
+        try:
+            self._tasks.start_soon(self._serve, [job])
+        except RuntimeError:  # The task group has ended.
+            return False
+        return True
 
     async def _serve(self, first: list[tuple[*Job]]) -> None:
         """No variable holds a job, whose values may be large. That is why the first job comes in a list."""

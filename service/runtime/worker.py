@@ -3,6 +3,7 @@
 A run is in memory only while it has a turn to take or a call in flight.
 """
 
+import asyncio
 import logging
 import math
 from collections.abc import Sequence
@@ -18,6 +19,7 @@ from riel.ports.records import OutboxEvent
 from riel.ports.store import Commit, Store
 from riel.ports.support.memory import SMALL
 from riel.ports.support.pools import BodyPools, BodyRoom, reply_room
+from riel.ports.support.stages import end_stage
 from riel.ports.support.waits import exponential_waits
 from riel.ports.support.wakeup import Wakeup
 from riel.service.core.budget import Retake
@@ -41,6 +43,7 @@ _LONGEST_SLEEP = 1.0
 _RECOVER_EVERY = 2.0
 _RECOVERED_AT_ONCE = 128
 _OVERDUE_AFTER = 60.0
+_STOPPING = "Riel is stopping; try again"
 
 
 class Worker:
@@ -62,6 +65,7 @@ class Worker:
         self._store = store
         self._dispatch = dispatch
         self._clock = clock
+        self._loop = asyncio.get_running_loop()
         self._drivers = TaskPool(tasks, self._drive)
         self._actors: dict[str, RunActor] = {}
         self._memory = memory
@@ -74,36 +78,19 @@ class Worker:
         return not self._actors
 
     async def start(self, program: Program, run: Run) -> Commit:
-        """Stores a new run together with its first turn, unless another run has its key or gathers its message."""
+        """Stores a new run together with its first turn, unless another run has its key or gathers its message.
+
+        The worker's own task takes the turn, so a caller that is cancelled leaves no run with nobody working on it.
+        """
         actor = self._actors[run.record.id] = RunActor(run.record.id, run)
         actor.program, actor.busy = program, True
-        # A cancellation between the commit and the calls would leave the run owned, with nobody working on it.
-        with anyio.CancelScope(shield=True):
-            try:
-                commit, calls = await self._turns.take_first_turn(actor)
-            except Exception:
-                # The commit may have gone through unseen. With no event pending, forget the run: if it was
-                # stored, `recover_orphans` finds it.
-                actor.run = None
-                if actor.events:
-                    self._drivers.start_soon(actor, None)
-                else:
-                    self._remove(actor)
-                raise
-        if commit.woken:
-            self.nudge(commit.woken)
-        if not commit.stored:
+        actor.first_commit = stored = self._loop.create_future()
+        if not self._drivers.start_soon(actor, None):
             self._remove(actor)
-            if commit.repeat_of is None and commit.gathered_by is None:
-                raise Unavailable("the run's id was taken; send the message again")
-            return commit
-        if actor.run is not None and actor.run.size >= SMALL:
-            self._memory.after_turn(actor)
-        self._launch(actor, calls)
-        if self._needs_turn(actor):
-            self._drivers.start_soon(actor, None)
-        else:
-            self._release(actor)
+            raise Unavailable(_STOPPING)
+        commit: Commit = await stored
+        if not commit.stored and commit.repeat_of is None and commit.gathered_by is None:
+            raise Unavailable("the run's id was taken; send the message again")
         return commit
 
     async def apply(self, run: str, event: Event) -> None:
@@ -182,8 +169,9 @@ class Worker:
             actor = self._actors[run] = RunActor(run, self._memory.take_cached(run))
         actor.events.append(pending)
         if not actor.busy:
-            actor.busy = True
-            self._drivers.start_soon(actor, None)
+            actor.busy = self._drivers.start_soon(actor, None)
+            if not actor.busy:
+                actor.refuse_events(Unavailable(_STOPPING))
 
     async def _drive(self, timer: CallTimer, actor: RunActor, call: AdmittedCall | None) -> None:
         """Makes `call`, then takes turns and makes the next call, so that a chain of calls stays in one task.
@@ -202,7 +190,8 @@ class Worker:
                 if actor.busy:
                     return
                 actor.busy = True
-            calls = await self._store_turn(actor)
+                await end_stage()
+            calls = await (self._store_turn(actor) if actor.first_commit is None else self._store_first_turn(actor))
             while self._needs_turn(actor):
                 self._launch(actor, calls)
                 calls.clear()
@@ -241,6 +230,28 @@ class Worker:
             self._dispatch.expect(wake_at)
         if actor.run is not None:
             self._memory.cache(actor.run)
+
+    async def _store_first_turn(self, actor: RunActor) -> list[AdmittedCall]:
+        """Tries only once, since the sender still has the message."""
+        stored, actor.first_commit = actor.first_commit, None
+        assert stored is not None
+        try:
+            commit, calls = await self._turns.take_first_turn(actor)
+            if not stored.done():
+                stored.set_result(commit)
+        except Exception as error:
+            actor.run = None  # The commit may have gone through unseen. If it has, `recover_orphans` finds the run.
+            if not stored.done():
+                stored.set_exception(error)
+            return []
+        finally:
+            if not stored.done():
+                stored.set_exception(Unavailable(_STOPPING))
+        if commit.woken:
+            self.nudge(commit.woken)
+        if actor.run is not None and actor.run.size >= SMALL:
+            self._memory.after_turn(actor)
+        return calls
 
     async def _store_turn(self, actor: RunActor) -> list[AdmittedCall]:
         """Takes the turn again until it is stored. While the store is down, calls' outcomes wait in memory."""

@@ -95,6 +95,34 @@ async def test_jobs_start_in_order_never_wait_for_each_other_and_share_tasks():
 
 
 @in_virtual_time
+async def test_a_job_in_a_new_task_begins_before_a_later_job_in_an_idle_task():
+    started = []
+
+    async def work(timer, name):
+        started.append(name)
+        if name == "first":
+            pool.start_soon("in a new task")
+
+    async with anyio.create_task_group() as tasks:
+        pool = TaskPool(tasks, work)
+        pool.start_soon("first")
+        asyncio.get_running_loop().call_soon(pool.start_soon, "in an idle task")
+        await anyio.sleep(1)
+        tasks.cancel_scope.cancel()
+    assert started == ["first", "in a new task", "in an idle task"]
+
+
+@in_virtual_time
+async def test_a_pool_that_has_stopped_says_that_it_drops_a_job():
+    async with anyio.create_task_group() as tasks:
+        pool = TaskPool(tasks, lambda timer: anyio.sleep(0))
+        assert pool.start_soon()
+        await anyio.sleep(1)
+        tasks.cancel_scope.cancel()
+    assert [pool.start_soon() for _ in range(2)] == [False, False]
+
+
+@in_virtual_time
 async def test_an_idle_task_keeps_nothing_of_its_job():
     class Large:
         pass
