@@ -14,6 +14,7 @@ from riel.adapters.store import deadlines
 from riel.adapters.store.deadlines import TimedOut, while_answering, within_deadline
 from riel.adapters.store.sql import Backend, Tx
 from riel.ports.errors import Unavailable
+from riel.ports.support.stages import end_stage
 
 log = logging.getLogger(__name__)
 
@@ -97,13 +98,16 @@ class Database:
         try:
             await self._commit_groups()
         finally:
-            # A writer that is shielded from cancellation would otherwise wait for ever, and keep Riel from stopping.
+            # A writer that is not cancelled with this task would otherwise wait for ever.
             self._closed = True
             _fail(self._committing + self._jobs, Unavailable(_CLOSED))
 
     async def _commit_groups(self) -> None:
         while True:
             await self._arrived.wait()
+            # Turns that are a stage or two away from their commit join this group, so each stage works on more runs.
+            await end_stage()
+            await end_stage()
             jobs, self._jobs = self._jobs[:_MAX_GROUP_SIZE], self._jobs[_MAX_GROUP_SIZE:]
             self._committing = jobs
             if not self._jobs:

@@ -24,6 +24,7 @@ from riel.ports.errors import BadInput, NotFound, RielError, Unavailable
 from riel.ports.intake import Delivery, Intake, Receipt, Response
 from riel.ports.support.memory import MIB, SMALL, parsed_size
 from riel.ports.support.pools import FREELY_READ, BodyPools, BodyRoom
+from riel.ports.support.stages import end_stage
 from riel.ports.telemetry import Observer
 from riel.ports.triggers import Challenged, FlowTrigger, HttpTrigger, Refusal, Request, SignatureExpired, Unverified
 from riel.ports.values import Json
@@ -169,6 +170,7 @@ class Hooks:
     ) -> Receipt | None:
         """Hands the request's messages to the intake. Returns the receipt if there is just one message."""
         messages = await self._read_messages(flow, hook, reading)
+        await end_stage()
         headers, query = _stored_headers(request.headers), _stored_query(request)
         headers.pop(hook.trigger.secret_header, None)
         if len(messages) == 1:
