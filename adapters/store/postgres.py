@@ -363,7 +363,7 @@ def _in_dialect(sql: str) -> bytes:
     PostgreSQL's cast to an integer rounds, where SQLite's truncates. The parameters get the server's own spelling,
     since psycopg would otherwise parse a long statement again each time.
     """
-    sql = re.sub(r"CAST\((.+?) AS BIGINT\)", r"CAST(TRUNC(\1) AS BIGINT)", sql)
+    sql = re.sub(r"CAST\((.+?) AS BIGINT\)", r"CAST(TRUNC(\1) AS BIGINT)", sql).replace("group_concat(", "string_agg(")
     numbers = count(1)
     return re.sub(r"\?", lambda _: f"${next(numbers)}", sql).encode()
 

@@ -71,6 +71,15 @@ def first_value(tx: Tx, sql: str, parameters: Sequence[object] = ()) -> Any:
     return rows[0][0] if rows else None
 
 
+def ids_of(tx: Tx, query: str, parameters: Sequence[object] = ()) -> list[str]:
+    """Returns the sorted run ids in a query's column `id`.
+
+    The ids come joined in one row, because after each row the thread has to win the GIL back from the event loop.
+    """
+    joined = first_value(tx, f"SELECT group_concat(id, ' ') FROM ({query}) AS found", parameters)
+    return sorted((joined or "").split())
+
+
 def placeholders(count: int) -> str:
     return ",".join("?" * count)
 

@@ -12,7 +12,7 @@ from typing import Any, TypeAlias
 
 import msgspec
 
-from riel.adapters.store.sql import Row, Tx, in_batches, insert_rows, placeholders, to_json
+from riel.adapters.store.sql import Row, Tx, ids_of, in_batches, insert_rows, placeholders, to_json
 from riel.ports.queries import SLOT_LENGTHS, GroupedTotals, RunTotals, TimeRange
 
 FINAL = "status IN ('succeeded', 'committed', 'rolled_back', 'discarded') AND wake_at IS NULL AND owner IS NULL"
@@ -31,6 +31,8 @@ _MISSED = (
     "deadline IS NOT NULL AND (met_at > deadline OR (met_at IS NULL AND (ended_at IS NOT NULL OR deadline < ?))) "
     f"AND NOT ({_CANCELLED})"
 )
+_LATENCY = "CAST((met_at - received_at) * 1000000 + 0.5 AS BIGINT) || ''"
+"""The microseconds until the SLA was met, as text, since PostgreSQL joins nothing else."""
 _LATENCY_STEP = 1.02
 """Rolled-up latencies are rounded to within 1%, which bounds the size of a slot."""
 _decode_latencies = msgspec.json.Decoder(dict[int, int]).decode
@@ -72,13 +74,13 @@ def read_totals(
 def roll_up_runs(tx: Tx, runs: Sequence[str]) -> None:
     """Adds runs to the stored sums. A run that is not settled, or is rolled up already, is skipped."""
     tx.lock("tallies")
-    update = f"UPDATE runs SET folded = 1 WHERE id IN ({placeholders(len(runs))}) AND folded IS NULL AND {FINAL}"
-    taken = [run for (run,) in tx.rows(f"{update} RETURNING id", runs)]
-    if not taken:
+    new = ids_of(tx, f"SELECT id FROM runs WHERE id IN ({placeholders(len(runs))}) AND folded IS NULL", runs)
+    if not new:
         return
+    tx.execute(f"UPDATE runs SET folded = 1 WHERE id IN ({placeholders(len(new))}) AND {FINAL}", new)
+    among: _Where = (f"id IN ({placeholders(len(new))}) AND folded = 1", [*new])
     slots: dict[Row, RunTotals] = defaultdict(RunTotals)
     orders: dict[Row, RunTotals] = defaultdict(RunTotals)
-    among: _Where = (f"id IN ({placeholders(len(taken))})", [*taken])
     for (flow, minute, order_by), totals in _count_runs(tx, f"flow, {_MINUTE}, order_by", among, 0).items():
         totals.latencies = _rounded(totals.latencies)
         slots[SLOT_LENGTHS[-1], minute, flow].add(totals)
@@ -112,27 +114,27 @@ def _count_runs(tx: Tx, group_by: str, where: _Where, now: float) -> dict[Any, R
     """Returns the totals of the matching rows of `runs`, keyed by the SQL expressions in `group_by`."""
     columns = (
         f"CASE WHEN {_MISSED} THEN 1 ELSE 0 END, CASE WHEN deadline IS NULL THEN 0 ELSE 1 END, "
-        f"CASE WHEN {_CANCELLED} THEN 1 ELSE 0 END, CAST((met_at - received_at) * 1000000 + 0.5 AS BIGINT), {group_by}"
+        f"CASE WHEN {_CANCELLED} THEN 1 ELSE 0 END, {group_by}"
     )
-    # The query groups by every column after the two counts, each named by its position.
-    positions = ", ".join(str(place + 3) for place in range(columns.count(",") + 1))
-    query = f"SELECT COUNT(*), COUNT(first_error_at), {columns} FROM runs WHERE {where[0]} GROUP BY {positions}"
+    # The query groups by every column after the four sums, each named by its position.
+    positions = ", ".join(str(place + 5) for place in range(columns.count(",") + 1))
+    sums = f"COUNT(*), COUNT(first_error_at), COUNT(met_at), group_concat({_LATENCY}, ' ')"
+    query = f"SELECT {sums}, {columns} FROM runs WHERE {where[0]} GROUP BY {positions}"
     groups: dict[Row, RunTotals] = defaultdict(RunTotals)
     for row in tx.rows(query, [now, *where[1]]):
-        count, errors, missed, has_sla, cancelled, latency = row[:6]
-        totals = groups[row[6:]]
+        count, errors, reached, latencies, missed, has_sla, cancelled = row[:7]
+        totals = groups[row[7:]]
         totals.received += count
         totals.errors += errors
         if missed:
             totals.missed += count
         elif cancelled:
             totals.cancelled += count
-        elif has_sla and latency is None:
-            totals.pending += count
         elif has_sla:
-            totals.met += count
-        if has_sla and latency is not None:
-            totals.latencies[max(latency, 0)] += count
+            totals.met += reached
+            totals.pending += count - reached
+        if has_sla and reached:
+            totals.latencies.update(max(int(latency), 0) for latency in latencies.split())
     return groups
 
 

@@ -4,7 +4,7 @@ from functools import partial
 
 from riel.adapters.store.changes import erase_content
 from riel.adapters.store.database import Database
-from riel.adapters.store.sql import Tx, placeholders
+from riel.adapters.store.sql import Tx, ids_of, placeholders
 from riel.adapters.store.totals import FINAL, roll_up_runs
 from riel.adapters.store.waits import delete_old_events
 
@@ -21,7 +21,7 @@ class SqlUpkeep:
         query = f"SELECT id FROM runs WHERE folded IS NULL AND id > ? AND {FINAL} AND {_NO_OPEN_LETTER}"
 
         def settled_runs(after: str, tx: Tx) -> list[str]:
-            return [run for (run,) in tx.rows(f"{query} ORDER BY id LIMIT ?", (after, _BATCH_SIZE))]
+            return ids_of(tx, f"{query} ORDER BY id LIMIT ?", (after, _BATCH_SIZE))
 
         after = ""
         while len(runs := await self._database.long_read(partial(settled_runs, after))) >= min(at_least, _BATCH_SIZE):
@@ -30,9 +30,7 @@ class SqlUpkeep:
 
     async def prune(self, ended_before: float, now: float) -> int:
         query = "SELECT id FROM runs WHERE folded = 1 AND erased_at IS NULL AND ended_at < ? ORDER BY ended_at LIMIT ?"
-        runs = [
-            run for (run,) in await self._database.long_read(lambda tx: tx.rows(query, (ended_before, _BATCH_SIZE)))
-        ]
+        runs = await self._database.long_read(lambda tx: ids_of(tx, query, (ended_before, _BATCH_SIZE)))
 
         def erase(tx: Tx) -> None:
             among = placeholders(len(runs))
