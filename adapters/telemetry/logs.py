@@ -7,6 +7,7 @@ import threading
 import time
 import traceback
 from collections import deque
+from collections.abc import Mapping
 from contextlib import suppress
 
 import msgspec
@@ -25,14 +26,25 @@ def start_logging(level: str) -> None:
     # Riel's lines show no thread, process or source file, and finding those is most of what a line costs.
     logging.logThreads = logging.logProcesses = logging.logMultiprocessing = False
     logging._srcfile = None
-    handler = _BackgroundHandler()
-    handler.setFormatter(_LineFormatter(as_json=not sys.stderr.isatty()))
+    handler = _BackgroundHandler(as_json=not sys.stderr.isatty())
     logging.basicConfig(level=logging.WARNING, handlers=[handler], force=True)
     logging.getLogger("riel").setLevel(level.upper())
     logging.getLogger("aiohttp.server").addFilter(_is_server_fault)
     logging.captureWarnings(True)
     logging.getLogger("asyncio").addFilter(_omit_values)
     threading.excepthook = sys.unraisablehook = _log_stray_exception
+
+
+def log_plain_line(logger: logging.Logger, level: int, message: str, fields: Mapping[str, str | None]) -> None:
+    """Logs a constant message, which needs no masking.
+
+    If only Riel's handler listens, the line goes straight to it, past any filter, in a third of the usual time.
+    """
+    handlers = logging.root.handlers
+    if len(handlers) > 1 or not handlers or not isinstance(handlers[0], _BackgroundHandler):
+        logger.log(level, message, extra=fields)
+    elif logger.isEnabledFor(level):
+        handlers[0].write(time.time(), level, message, fields)
 
 
 def _omit_values(record: logging.LogRecord) -> bool:
@@ -55,33 +67,15 @@ def _is_server_fault(record: logging.LogRecord) -> bool:
     return not (record.exc_info and isinstance(record.exc_info[1], HttpProcessingError | RequestPayloadError))
 
 
-class _LineFormatter(logging.Formatter):
-    def __init__(self, *, as_json: bool) -> None:
-        super().__init__()
-        self._as_json = as_json
-
-    def format(self, record: logging.LogRecord) -> str:
-        fields = {name: value for name in _FIELDS if (value := record.__dict__.get(name)) is not None}
-        if record.exc_info and record.exc_info[0]:
-            # An exception's own text can quote a message or a secret, so only its type and place are kept.
-            frames = traceback.extract_tb(record.exc_info[2])[-6:]
-            fields["error"] = record.exc_info[0].__name__
-            fields["at"] = " > ".join(f"{frame.filename}:{frame.lineno}" for frame in frames)
-        when, level = iso_time(record.created), record.levelname.lower()
-        message = mask_links(record.getMessage()).encode(errors="replace").decode()
-        if self._as_json:
-            return _encode({"time": when, "level": level, "message": message, **fields}).decode()
-        return " ".join([when, f"{level:7}", message, *(f"{name}={value}" for name, value in fields.items())])
-
-
 class _BackgroundHandler(logging.Handler):
     """Writes lines from a thread, so that a log that nobody reads cannot stop the service.
 
     Past a limit, the oldest queued lines are dropped.
     """
 
-    def __init__(self) -> None:
+    def __init__(self, *, as_json: bool) -> None:
         super().__init__()
+        self._as_json = as_json
         self._lines: deque[str] = deque(maxlen=_MAX_QUEUED_LINES)
         self._has_lines = threading.Event()
         self._closing = False
@@ -90,9 +84,25 @@ class _BackgroundHandler(logging.Handler):
 
     def emit(self, record: logging.LogRecord) -> None:
         try:
-            self._lines.append(self.format(record) + "\n")
+            fields = {name: record.__dict__.get(name) for name in _FIELDS}
+            if record.exc_info and record.exc_info[0]:
+                # An exception's own text can quote a message or a secret, so only its type and place are kept.
+                frames = traceback.extract_tb(record.exc_info[2])[-6:]
+                fields["error"] = record.exc_info[0].__name__
+                fields["at"] = " > ".join(f"{frame.filename}:{frame.lineno}" for frame in frames)
+            message = mask_links(record.getMessage()).encode(errors="replace").decode()
+            self.write(record.created, record.levelno, message, fields)
         except Exception:
             self.handleError(record)
+
+    def write(self, at: float, level: int, message: str, fields: Mapping[str, object]) -> None:
+        when, level_name = iso_time(at), logging.getLevelName(level).lower()
+        given = {name: value for name, value in fields.items() if value is not None}
+        if self._as_json:
+            line = _encode({"time": when, "level": level_name, "message": message, **given}).decode()
+        else:
+            line = " ".join([when, f"{level_name:7}", message, *(f"{name}={value}" for name, value in given.items())])
+        self._lines.append(line + "\n")
         if not self._has_lines.is_set():
             self._has_lines.set()
 

@@ -1,7 +1,8 @@
 """Keeps the metrics' values. The SDK is a tenth of Riel's start, so it is loaded only once it is needed."""
 
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
@@ -9,7 +10,8 @@ if TYPE_CHECKING:
 
     from riel.adapters.telemetry.instruments import Instruments, Values
 
-_MOST_EARLY_LATENCIES = 1000
+_LATENCIES_IN_BATCH = 250
+"""The SDK takes latencies in a batch in less than half the time that it takes for them singly."""
 
 
 class Metrics:
@@ -26,8 +28,8 @@ class Metrics:
         self.messages, self.attempts, self.ended = self._counts.values()
         self._exporters = exporters
         self._instruments: Instruments | None = None
-        self._early_latencies: list[tuple[str, float]] = []
-        """The latencies that wait for the SDK."""
+        self._latencies: deque[tuple[str, float]] = deque()
+        """The latencies that the SDK has yet to get."""
         if exporters:
             self.instruments()
 
@@ -36,19 +38,25 @@ class Metrics:
             from riel.adapters.telemetry import instruments
 
             self._instruments = instruments.Instruments(self._exporters, self._read)
-            while self._early_latencies:
-                self.record_latency(*self._early_latencies.pop())
         return self._instruments
 
     def record_latency(self, flow: str, seconds: float) -> None:
-        if self._instruments is None and len(self._early_latencies) < _MOST_EARLY_LATENCIES:
-            self._early_latencies.append((flow, seconds))
-        else:
-            self.instruments().latency.record(seconds, {"flow": flow})
+        self._latencies.append((flow, seconds))
+        if len(self._latencies) >= _LATENCIES_IN_BATCH:
+            self._hand_over_latencies(self.instruments())
 
     def close(self) -> None:
         if self._instruments is not None:
             self._instruments.close()
 
     def _read(self, name: str) -> "Values":
+        """The SDK calls this as it collects, perhaps in a thread of its own, and reads the histogram afterwards."""
+        if self._instruments is not None:
+            self._hand_over_latencies(self._instruments)
         return self._counts[name].copy() if name in self._counts else self.readings.get(name, {})
+
+    def _hand_over_latencies(self, instruments: "Instruments") -> None:
+        with suppress(IndexError):  # Two threads may empty the queue together.
+            while True:
+                flow, seconds = self._latencies.popleft()
+                instruments.latency.record(seconds, {"flow": flow})

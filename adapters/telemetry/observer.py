@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 from riel.adapters.telemetry.context import TraceContext, new_id
 from riel.adapters.telemetry.exporters import exporters
+from riel.adapters.telemetry.logs import log_plain_line
 from riel.adapters.telemetry.metrics import Metrics
 from riel.ports.clock import Clock
 from riel.ports.errors import Failure
@@ -65,7 +66,7 @@ class Telemetry(Observer):
         self.metrics.ended[record.flow, status] += 1
         if record.met_at is None:
             self.met(record)
-        log.log(logging.WARNING if failed else logging.INFO, "run ended", extra=log_fields(record, status=status))
+        log_plain_line(log, logging.WARNING if failed else logging.INFO, "run ended", log_fields(record, status=status))
         if self.spans and (context := _sampled_context(record)):
             attributes = {**_run_attributes(record), "riel.status": status}
             if (latency := _latency(record)) is not None:

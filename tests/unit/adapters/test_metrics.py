@@ -1,4 +1,8 @@
+import io
+import json
+
 import pytest
+from opentelemetry.sdk.metrics.export import ConsoleMetricExporter
 
 from riel.adapters.telemetry.metrics import Metrics
 
@@ -16,3 +20,13 @@ def test_what_came_before_the_first_scrape_is_counted_once(runs):
         assert f'riel_runs_ended_total{{flow="orders",status="succeeded"}} {runs}.0' in lines
         metrics.record_latency("orders", 0.5)
     metrics.close()
+
+
+def test_the_last_export_has_the_latencies_that_fill_no_batch():
+    metrics = Metrics([ConsoleMetricExporter(out=(out := io.StringIO()))])
+    metrics.record_latency("orders", 0.5)
+    metrics.close()
+
+    (scope,) = json.loads(out.getvalue())["resource_metrics"][0]["scope_metrics"]
+    (latency,) = (each for each in scope["metrics"] if each["name"] == "riel.latency")
+    assert [point["sum"] for point in latency["data"]["data_points"]] == [0.5]
