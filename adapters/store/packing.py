@@ -30,7 +30,7 @@ _DICTIONARY = (
     b'"json":{"}},"key":""}},"progress":{"":null,"":{"state":"sending","attempts":1,"sent_at":1}},"attempts":{"":1},'
     b'"notes":[{"at":1,"kind":"attempt","step":"","data":{"began":1'
 )
-_PRIMED = zlib.compressobj(6, zlib.DEFLATED, _WINDOW_BITS, 3, zdict=_DICTIONARY)
+_PRIMED = zlib.compressobj(3, zlib.DEFLATED, _WINDOW_BITS, 3, zdict=_DICTIONARY)
 
 
 def pack(entry: str) -> str:
