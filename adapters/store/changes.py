@@ -46,7 +46,7 @@ def store_changes(tx: Tx, changes: list[Change]) -> list[Commit]:
     `Stale` rolls the group back. `Database` then retries the group in halves, until the stale change stands alone.
     """
     # Every lane is locked at once and before any row, so that replicas cannot deadlock over the lanes.
-    tx.lock(*(name for each in changes if each.closes_burst or _meets_other_runs(each) for name in _locks(each)))
+    tx.lock(*(name for change in changes for name in _locks(change)))
     refused = _repeated_keys(tx, [change.record for change in changes if change.record.version == 1])
     accepted = [change for change in changes if change.record.id not in refused]
     rows = [_run_row(change.record) for change in accepted if not change.keeps_record]
@@ -172,7 +172,7 @@ def _lane_of(change: Change) -> str | None:
 
 
 def _meets_other_runs(change: Change) -> bool:
-    return bool(change.waits or change.gathers or change.joins_lane or change.leaves_lane)
+    return bool(change.waits or change.gathers or _lane_of(change))
 
 
 def _locks(change: Change) -> Iterator[str]:

@@ -278,7 +278,7 @@ def _build_change(actor: RunActor, turn: Turn, before: RunRecord, *, was_queued:
     if actor.queue_entries:
         held = {call_id for call_id, progress in run.progress.items() if progress.state == "held"}
         actor.queue_entries = {call_id: entry for call_id, entry in actor.queue_entries.items() if call_id in held}
-    waits = _wait_changes(turn) if turn.touched_waits or run.waits or run.waits.changes else None
+    waits = _wait_changes(turn)
     kept = erased(turn) or run
     letters = [letter for letter in kept.letters.changes.values() if letter] if kept.letters.changes else ()
     # Other commits can move the stored `wake_at` of a run that has no owner, or that waits for an event or a reply.
@@ -310,8 +310,8 @@ def _move_in_lane(change: Change, turn: Turn, before: RunRecord) -> None:
 
 
 def _wait_changes(turn: Turn) -> WaitChanges | None:
-    waits, changes = turn.run.waits, turn.wait_changes
-    if not (waits or waits.changes or changes.events):
+    waits = turn.run.waits
+    if not (waits or waits.changes or (turn.touched_waits is not None and turn.touched_waits.events)):
         return None
-    changes.waits = waits.changes.copy()
-    return changes
+    turn.wait_changes.waits = waits.changes.copy()
+    return turn.wait_changes
