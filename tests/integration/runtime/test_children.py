@@ -145,6 +145,22 @@ async def test_a_child_that_would_wait_for_its_own_ancestor_is_an_error(project,
         assert len((await project.operations.runs(RunFilter(flow="orders"))).runs) == 1
 
 
+async def test_only_the_run_that_closes_a_cycle_parks_though_its_parent_is_slower(project, monkeypatch):
+    back = {"steps": {"back": {"flow": "orders", "when": "{{ true }}", "with": {"n": "{{ message.n }}"}}}}
+    async with project.serve({"orders": PASS_ON | {"key": "{{ message.n }}"}, "kitchen": back}) as service:
+        start_child = service.intake.start_child
+
+        async def start_and_fall_behind(*arguments):
+            receipt = await start_child(*arguments)
+            await project.when(receipt.run, "parked")
+            return receipt
+
+        monkeypatch.setattr(service.intake, "start_child", start_and_fall_behind)
+        parent = await accept(service, "orders", n=1)
+        assert await service.reader.wait_for(parent, lambda run: run.waits or run.letters or None, 60)
+        assert not (await project.when(parent, "waiting", "child")).dead_letters
+
+
 async def test_two_runs_that_would_queue_behind_each_other_do_not_hang(project):
     def flow(other):
         call = {"flow": other, "when": "{{ message.first }}", "with": {"first": False}, "on_error": "ignore"}
