@@ -20,7 +20,7 @@ from riel.service.importers.make.translate import Translator
 from riel.service.languages.expressions import compile_value
 from riel.service.wiring import sources
 from riel.service.wiring.service import Service
-from tests.support.virtual import at_work
+from tests.support.virtual import at_work, without_threads
 
 NOW = 1_774_958_400  # Tuesday 2026-03-31T12:00:00Z
 
@@ -161,6 +161,9 @@ async def bench(folder, *modules, tabs=(), env=None, fill=None, **settings):
         SheetsEmulator(tabs, quota=None, clock=virtual_clock) as sheet,
         TwilioEmulator(clock=virtual_clock) as twilio,
     ):
-        with patch.dict(os.environ, connections(report, folder / "out", api, sheet, twilio) | (env or {})):
+        with (
+            patch.dict(os.environ, connections(report, folder / "out", api, sheet, twilio) | (env or {})),
+            without_threads(),
+        ):
             async with at_work(folder / "out/riel.yaml", sources.install) as service:
                 yield Bench(service, api, sheet, twilio)

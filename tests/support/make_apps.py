@@ -14,7 +14,6 @@ from unittest.mock import patch
 
 import anyio
 from aiosmtpd.smtp import SMTP, AuthResult
-from anyio._core._eventloop import get_async_backend
 
 from riel.adapters.testing import HttpEmulator, SheetsEmulator, TwilioEmulator
 from riel.adapters.testing.virtual_time import virtual_clock
@@ -23,7 +22,7 @@ from riel.service.importers.make.importer import import_blueprint
 from riel.service.wiring import inbound, sources
 from riel.service.wiring.service import Service
 from tests.support.blueprints import connections
-from tests.support.virtual import at_work
+from tests.support.virtual import at_work, without_threads
 
 NOW = "2027-01-15T08:00:00Z"
 """The virtual clock starts here, on a Friday. A scheduled scenario runs one minute later."""
@@ -144,16 +143,11 @@ async def scene(folder, blueprint, replies=None, *, tabs=(), env=None):
         with (
             patch.dict(os.environ, values),
             patch("socket.getaddrinfo", _only_loopback(socket.getaddrinfo)),
-            patch.object(get_async_backend(), "run_sync_in_worker_thread", _without_a_thread),
+            without_threads(),
         ):
             async with at_work(folder / "riel.yaml", inbound.install, sources.install) as service:
                 await anyio.sleep(5)  # A poll's first look passes over what is there.
                 yield Scene(service, report["flow"], folder / "riel.db", web, sheet, twilio, mail)
-
-
-async def _without_a_thread(function, args, **_):
-    """Virtual time would run away from a thread, such as one that stores a file, and its call would time out."""
-    return function(*args)
 
 
 def _only_loopback(resolve):

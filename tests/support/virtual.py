@@ -3,6 +3,9 @@
 import functools
 from contextlib import asynccontextmanager
 from random import Random
+from unittest.mock import patch
+
+from anyio._core._eventloop import get_async_backend
 
 from riel.adapters.store.sqlite import open_sqlite
 from riel.adapters.testing.virtual_time import run_in_virtual_time, virtual_clock
@@ -19,6 +22,15 @@ def in_virtual_time(test):
         run_in_virtual_time(test(*arguments, **fixtures))
 
     return run
+
+
+def without_threads():
+    """Virtual time would run away from a thread, such as one that stores a file, and its call would time out."""
+
+    async def run_here(function, args, **_):
+        return function(*args)
+
+    return patch.object(get_async_backend(), "run_sync_in_worker_thread", run_here)
 
 
 def virtual_overrides(project, seed=0, look_every=5.0):
