@@ -41,7 +41,9 @@ async def test_each_order_is_written_once_through_kills_and_a_lost_write_is_foun
             return [value for (value,) in file.execute(text)]
 
     sql("CREATE TABLE orders (n integer)" + (f"; {SLOW_COMMITS}" if postgres else ""))
-    config = write_project(tmp_path, f'ports: {{db: {{adapter: sql, url: "{url}", settle: 0s}}}}', orders=ORDERS)
+    # The server's restart can fail enough calls to open the breaker, which would usually rest for five minutes.
+    port = f'{{adapter: sql, url: "{url}", settle: 0s, breaker: {{reset: 1s}}}}'
+    config = write_project(tmp_path, f"ports: {{db: {port}}}", orders=ORDERS)
     runs, pauses = [], random.Random(1)
     async with serving(config) as riel:
         for _ in range(3):

@@ -81,7 +81,7 @@ async def test_a_full_disk_acknowledges_nothing_alerts_and_recovers(tmp_path, mo
             await anyio.sleep(1)
             assert await world.deliver(refused) == 503
         assert len(await world.runs()) == 1
-        assert "the disk is full" in world.alerts[0]
+        assert sum("the disk is full" in alert for alert in world.alerts) == 1
 
         connections[0].execute("PRAGMA max_page_count = 1000000")
         assert await world.deliver(refused) == 200
