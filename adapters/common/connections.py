@@ -44,8 +44,6 @@ class Origin:
 class Connection:
     """Carries one request and its reply at a time. `Connections.give_back` must follow, whatever happens."""
 
-    __slots__ = ("_is_new", "_loop", "_opened", "_protocol", "_upload", "headers", "origin", "reply", "transport")
-
     def __init__(self, opened: aiohttp.connector.Connection, origin: Origin) -> None:
         if opened.protocol is None or opened.transport is None:
             opened.close()
@@ -54,6 +52,7 @@ class Connection:
         self.headers = {name.lower(): f"{name}: {value}" for name, value in origin.request.headers.items()}
         """The line of each usual header, by its name in lower case. Connecting has added a proxy's credentials."""
         self.reply = ReplyReader(self.transport)
+        self.closed_before_sending = False
         self._is_new = True
         self._loop = asyncio.get_running_loop()
         self._upload: asyncio.Task[None] | None = None
@@ -77,6 +76,7 @@ class Connection:
 
     def _begin(self, head: bytes, body: bytes | Pieces | None) -> None:
         if self.transport.is_closing():
+            self.closed_before_sending = True
             self.reply.fail(ConnectionResetError())
         elif (is_ours := still_ours.get()) and not is_ours():
             # A replica can be frozen while it connects, and the run may since have passed to another.

@@ -163,7 +163,7 @@ class Transport:
         except (aiohttp.ClientConnectorError, aiohttp.ConnectionTimeoutError) as error:
             raise CallError(Kind.TRANSIENT, f"cannot connect to {self._reached(origin)}: {_cause(error)}") from error
         except _BROKEN_REPLY as error:
-            if connection is None:
+            if connection is None or connection.closed_before_sending:
                 # Nothing was sent. The cause is dropped, since an error about a proxy can quote its password.
                 reason = f"cannot connect to {self._reached(origin)} ({type(error).__name__})"
                 raise CallError(Kind.TRANSIENT, reason) from None

@@ -12,6 +12,7 @@ import anyio
 import pytest
 from yarl import URL
 
+from riel.adapters.common.connections import Connections
 from riel.adapters.common.transport import Transport
 from riel.ports.errors import CallError
 from tests.support.virtual import in_virtual_time
@@ -93,6 +94,21 @@ async def test_what_is_not_http_leaves_a_write_in_doubt():
         with pytest.raises(CallError) as raised:
             await send("POST")
     assert raised.value.failure.kind == "in_doubt"
+
+
+async def test_a_connection_that_closes_just_before_a_write_leaves_no_doubt(monkeypatch):
+    def reuse_as_it_closes(self, origin, reuse=Connections.reuse):
+        connection = reuse(self, origin)
+        connection.transport.close()
+        return connection
+
+    async with server(OK, OK) as (send, connections):
+        await send()
+        monkeypatch.setattr(Connections, "reuse", reuse_as_it_closes)
+        with pytest.raises(CallError) as raised:
+            await send("POST")
+    assert raised.value.failure.kind == "transient"
+    assert [head.split()[0] for heads in connections for head in heads] == ["GET"]
 
 
 async def test_a_header_cannot_start_another_line():
