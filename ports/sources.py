@@ -1,6 +1,6 @@
 """The source port: a trigger that fetches its messages. `Source`, `Batch` and `Incoming` are public."""
 
-from collections.abc import Awaitable, Callable, Collection, Iterator, Mapping, Sequence
+from collections.abc import Awaitable, Callable, Collection, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field
 from typing import Any, ClassVar, Protocol, TypeAlias
 
@@ -9,6 +9,7 @@ from pydantic import Field, create_model
 from riel.ports.outbound import AdapterSettings, Context
 from riel.ports.triggers import Trigger
 from riel.ports.values import Duration, Json
+from riel.ports.warnings import Warns
 
 
 @dataclass(frozen=True, slots=True)
@@ -100,7 +101,7 @@ class SourceContext(Context):
     """Tells a person of a part of a file that is no message."""
 
 
-class BuiltInSource(Source):
+class BuiltInSource(Source, Warns):
     """A source with the choices that a user's source does not have."""
 
     context: SourceContext
@@ -118,11 +119,6 @@ class BuiltInSource(Source):
     def skips_existing(cls, settings: Any) -> bool:
         """Returns whether Riel only notes the keys of the messages that it finds at first."""
         return False
-
-    @classmethod
-    def warnings(cls, settings: Any) -> Iterator[tuple[str, str]]:
-        """Returns the key and the text of each warning that `riel validate` gives."""
-        return iter(())
 
 
 class SourceTrigger(Trigger):

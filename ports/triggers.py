@@ -17,6 +17,7 @@ from riel.ports.outbound import Adapter, AdapterSettings
 from riel.ports.records import OutboxEvent
 from riel.ports.state import Locks, StateStore
 from riel.ports.values import Json
+from riel.ports.warnings import Warns
 
 
 def text_field(message: Json, name: str) -> str | None:
@@ -36,7 +37,7 @@ class PortReference:
     """The adapter that the port must have."""
 
 
-class Trigger:
+class Trigger(Warns):
     """What every trigger knows about its messages. Each flow has its own instance, and making one does no I/O."""
 
     Settings: ClassVar[type[AdapterSettings]]
@@ -59,11 +60,6 @@ class Trigger:
 
     def conversations(self, message: Json) -> Sequence[str]:
         """Returns the hashed ids of the WhatsApp conversations whose 24-hour window the message opens."""
-        return ()
-
-    @classmethod
-    def warnings(cls, settings: Any) -> Iterable[tuple[str, str]]:
-        """Returns the key and the warning for each valid setting that may not do what its writer meant."""
         return ()
 
     def is_work(self, message: Json) -> bool:

@@ -1,13 +1,13 @@
-"""Lets a built-in adapter add to the warnings of `riel validate`."""
+"""Lets a trigger, a built-in source or a built-in adapter add to the warnings of `riel validate`."""
 
 from collections.abc import Iterable
 from typing import Any
 
 
 class Warns:
-    """An adapter whose settings can be valid and still not work here, as when its extra is not installed."""
+    """Has settings that can be valid and still not do what their writer meant, as when an extra is not installed."""
 
     @classmethod
     def warnings(cls, settings: Any) -> Iterable[tuple[str, str]]:
         """Returns the key and the text of each warning that `riel validate` gives."""
-        raise NotImplementedError
+        return ()

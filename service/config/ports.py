@@ -11,7 +11,7 @@ from pydantic import Field, PositiveInt, model_validator
 
 from riel.ports.errors import RielError
 from riel.ports.integrations import HostOwner
-from riel.ports.outbound import Adapter, Operation
+from riel.ports.outbound import Adapter, AdapterSettings, Operation
 from riel.ports.support.exceptions import describe
 from riel.ports.triggers import Trigger
 from riel.ports.values import Duration, Json
@@ -176,8 +176,12 @@ class PortReader:
         if "tokens" in policy.budget and not any(each.uses_tokens for each in operations.values()):
             policy_faults.append(Fault(("budget", "tokens"), f"the adapter {entry['adapter']} uses no tokens"))
         if settings is not None and issubclass(adapter, Warns):
-            own_faults += [Fault((key,), text, warning=True) for key, text in adapter.warnings(settings)]
+            own_faults += warnings_about(adapter, settings)
         return policy_faults + own_faults
+
+
+def warnings_about(adapter: type[Warns], settings: AdapterSettings) -> list[Fault]:
+    return [Fault((key,), text, warning=True) for key, text in adapter.warnings(settings)]
 
 
 def _sound_keys(adapter: type[Adapter], written: dict[str, Json], faults: list[Fault]) -> PolicyKeys:

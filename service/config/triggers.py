@@ -10,7 +10,7 @@ from riel.ports.values import Json
 from riel.service.config.connectors import ConnectorReader, own_keys
 from riel.service.config.findings import unknown
 from riel.service.config.poll import check_poll
-from riel.service.config.ports import Catalog, PolicyKeys, PortReader, missing_adapter
+from riel.service.config.ports import Catalog, PolicyKeys, PortReader, missing_adapter, warnings_about
 from riel.service.config.templates import MESSAGE_NAMES, VisibleNames, check_templates, templates_in
 from riel.service.config.validation import keys_of, validate
 from riel.service.core.faults import Fault
@@ -50,8 +50,7 @@ def read_trigger(entry: dict[str, Json], catalog: Catalog, ports: PortReader | N
     trigger.settings, faults = validate(trigger.adapter.Settings, own, also=["when"])
     trigger.faults += faults
     if trigger.settings is not None:
-        warnings = trigger.adapter.warnings(trigger.settings)
-        trigger.faults += [Fault((key,), text, warning=True) for key, text in warnings]
+        trigger.faults += warnings_about(trigger.adapter, trigger.settings)
     if trigger.name == "poll" and trigger.settings is not None:
         trigger.faults += check_poll(entry, ports.policies if ports else None)
     if ports and trigger.settings:
