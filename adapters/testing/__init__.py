@@ -3,6 +3,8 @@
 import importlib
 from typing import TYPE_CHECKING, Any
 
+from riel.adapters.common.extras import missing_extra
+
 if TYPE_CHECKING:
     from riel.adapters.google.sheets_emulator import SheetsEmulator
     from riel.adapters.testing.contracts import NotifierContract, SheetsContract
@@ -25,4 +27,9 @@ _MODULES = {
 def __getattr__(name: str) -> Any:
     if name not in _MODULES:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(importlib.import_module(f"riel.adapters.{_MODULES[name]}"), name)
+    try:
+        return getattr(importlib.import_module(f"riel.adapters.{_MODULES[name]}"), name)
+    except ModuleNotFoundError as error:
+        if error.name != "pytest":
+            raise
+        raise ModuleNotFoundError(missing_extra("testing", name), name="pytest") from None

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pytest
 
+from riel.adapters import testing
 from riel.adapters.common.extras import missing_extra
 
 ROOT = Path(__file__).parents[2]
@@ -40,3 +41,11 @@ def test_a_missing_extra_gives_a_command_that_names_its_libraries_and_not_riel(m
 
     assert command[: len(start) + 1] == [*start, "install"] and sys.executable in command
     assert names(command[-2:]) == {"procrastinate", "psycopg"}
+
+
+def test_a_contract_suite_without_pytest_gives_the_command_that_installs_it(monkeypatch):
+    monkeypatch.setitem(sys.modules, "pytest", None)
+    monkeypatch.delitem(sys.modules, "riel.adapters.testing.source_contract", raising=False)
+
+    with pytest.raises(ModuleNotFoundError, match=r"SourceContract needs the `testing` extra: .* install .*pytest"):
+        _ = testing.SourceContract
