@@ -105,7 +105,7 @@ class Connection:
 
 
 class Connections:
-    """Keeps the idle connections itself, because aiohttp's pool took 2% of a simple flow's processor time."""
+    """Keeps the idle connections itself, because aiohttp's pool costs 2% of a simple flow's processor time."""
 
     def __init__(self) -> None:
         self.origin = lru_cache(maxsize=64)(self._origin)

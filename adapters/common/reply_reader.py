@@ -1,4 +1,4 @@
-"""Reads the replies of one HTTP connection with httptools. aiohttp's reader took a tenth of a simple flow's time."""
+"""Reads the replies of one HTTP connection with httptools. aiohttp's reader costs a tenth of a simple flow's time."""
 
 import asyncio
 

@@ -1,4 +1,4 @@
-"""Runs short jobs in tasks that are used again, since a new anyio task took 3% of a simple flow's processor time."""
+"""Runs short jobs in tasks that are used again, since a new anyio task costs 3% of a simple flow's processor time."""
 
 import asyncio
 from collections.abc import Awaitable, Callable

@@ -1,6 +1,6 @@
 """Times out the calls that one task makes, one after another.
 
-A cancel scope and an alarm for each call took 7% of a simple flow's processor time. The task therefore stays
+A cancel scope and an alarm for each call would cost 7% of a simple flow's processor time. The task therefore stays
 inside one scope until a call is late, and the alarm is set again only when it has gone off.
 """
 
