@@ -16,6 +16,7 @@ from riel.service.languages.expressions.limits import current_evaluation
 _SECONDS = {"weeks": 604800, "days": 86400, "hours": 3600, "minutes": 60, "seconds": 1}
 _CODE = re.compile(r"%(-?)(:?.?)", re.DOTALL)
 _PORTABLE_CODES = frozenset("dmyYHIMSfjzZGVuwUW%")
+_FOR_STRPTIME = {"F": "Y-%m-%d", "T": "H:%M:%S", "R": "H:%M", "e": "d", "L": "f", ":z": "z"}
 _MAX_FORMAT = 1_000
 _ZONE_NAME = re.compile(r"[A-Za-z]+(?:/[\w+-]+)*")
 _MAX_ZONE_NAMES = 20
@@ -75,13 +76,14 @@ def parse_date(value: Any, format: str | None = None, zone: str | None = None, o
     if format is None or "%" not in format:
         return to_date_text(to_date(value, zone, order or format))
     _check_format(format)
-    if not re.search("%[YyG]", format):
+    codes = _CODE.sub(lambda match: "%" + _FOR_STRPTIME.get(match[2], match[2]), format)
+    if not re.search("%[YyG]", codes):
         raise UnusableValue("the format has no year; leave the format out, or give 'dmy' or 'mdy'")
     try:
-        found = _read_by_format(as_text(value).strip()[:_MAX_FORMAT], format.replace("%-", "%"), _zone(zone))
+        found = _read_by_format(as_text(value).strip()[:_MAX_FORMAT], codes, _zone(zone))
     except (ValueError, re.error):
         raise UnusableValue(f"{quoted(value)} does not fit the format {format!r}") from None
-    return to_date_text(in_zone(found, _zone(zone)) if re.search("%-?[HI]", format) else found.date())
+    return to_date_text(in_zone(found, _zone(zone)) if re.search("%[HI]", codes) else found.date())
 
 
 def _read_by_format(text: str, format: str, zone: ZoneInfo) -> datetime:
