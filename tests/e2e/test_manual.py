@@ -17,6 +17,7 @@ from riel.service.cli.main import main
 from riel.service.testing.case_format import CaseFile
 from riel.service.wiring.project import check_file
 from tests.support.examples import init
+from tests.support.manual import blocks, command_lines
 from tests.support.paths import ROOT
 from tests.support.process import free_port
 from tests.support.programs import program
@@ -27,10 +28,6 @@ PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md")), *sorted(ROOT.glob(
 
 def name_of(page):
     return str(page.relative_to(ROOT))
-
-
-def blocks(page, language):
-    return re.findall(rf"^```{language}\n(.*?)^```", page.read_text("utf-8"), re.DOTALL | re.MULTILINE)
 
 
 def test_the_tutorial_prints_what_it_shows(tmp_path):
@@ -114,13 +111,22 @@ def test_the_cases_pass_on_the_flows_that_the_page_names(tmp_path, monkeypatch):
         assert "1 passed, 0 failed." in done.output, done.output
 
 
-# These commands serve, or need an account, a file of the reader's, or the id of a run.
+def test_the_commands_that_import_a_blueprint_end_in_a_passing_test(tmp_path, monkeypatch, shared):
+    monkeypatch.chdir(tmp_path)
+    Path("blueprint.json").write_bytes((shared / "samples/bakery.blueprint.json").read_bytes())
+    lines = command_lines(ROOT / "docs/from-make.md")
+    imported, validated, tested = (CliRunner().invoke(main, shlex.split(line, comments=True)) for line in lines)
+    assert imported.exit_code == 0, imported.output
+    assert "the environment variable GOOGLE_CREDENTIALS is not set" in validated.output
+    assert "1 passed, 0 failed." in tested.output
+
+
+# These commands serve, or need an account, a file or a run. test_manual_on_real_runs.py supplies the last two.
 _NEEDS_MORE = re.compile(r"serve|init|import|\.live\.|blueprint|shop/|orders\.csv|social|\b(ID|RUN|[0-9a-f]{22})")
 
 
 def commands_in(page):
-    lines = re.findall(r"^(?:\$ )?riel (.*)", "".join(blocks(page, "(?:sh|console)")), re.MULTILINE)
-    return [shlex.split(line, comments=True) for line in lines if not _NEEDS_MORE.search(line)]
+    return [shlex.split(line, comments=True) for line in command_lines(page) if not _NEEDS_MORE.search(line)]
 
 
 @pytest.mark.parametrize("page", [each for each in PAGES if each != TUTORIAL and commands_in(each)], ids=name_of)
