@@ -63,3 +63,15 @@ def test_each_helper_is_on_the_page_of_expressions():
     helpers = {name for name in (*library.HELPERS, *library.TESTS) if name.isidentifier()}
     missing = helpers - pages()["expressions"]
     assert not missing, " ".join(sorted(missing))
+
+
+def test_the_tables_of_helpers_give_each_argument_its_real_name():
+    cells = re.findall(r"^\| (`.*?) \| ", (ROOT / "docs/expressions.md").read_text("utf-8"), re.MULTILINE)
+    calls = [call for call in re.findall(r"`(\w+)\((.*?)\)`", " ".join(cells)) if call[0] in library.HELPERS]
+    wrong = [
+        f"{helper}({name})"
+        for helper, arguments in calls
+        for name in re.findall(r"(?:^|, )([a-z_]+)(?=[,=]|$)(?!, \.\.\.)", arguments)
+        if not {name, "keywords"} & set(library.HELPERS[helper]._signature.parameters)
+    ]
+    assert len(calls) > 30 and not wrong, " ".join(wrong)
