@@ -83,7 +83,9 @@ class Process:
 
     def crash(self):
         if not self.scope.cancel_called:
-            self.scenario.service = None
+            # The hung commit of a process that failed to start can reach a boundary while the next process serves.
+            if self is self.scenario.process:
+                self.scenario.service = None
             self.scenario.crashes += 1
             self.scope.cancel()
             for request in self.requests:

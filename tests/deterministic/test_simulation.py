@@ -129,3 +129,8 @@ def test_it_catches_a_reply_that_is_missed_because_it_came_before_the_wait(monke
     monkeypatch.setattr(messages, "offer_queued_messages", lambda tx, run, step, wait: None)
 
     assert is_caught("in time, and was not taken", CONVERSATIONS)
+
+
+def test_the_operator_reaches_a_process_whose_predecessor_left_a_commit_hanging():
+    _, broken = play(14784)
+    assert broken == []
