@@ -1,14 +1,14 @@
-import re
 import sys
 from types import ModuleType
 
+from tests.support.manual import blocks
 from tests.support.paths import ROOT
 
 GUIDE = ROOT / "docs" / "writing-an-adapter.md"
 
 
 async def test_the_guides_adapter_passes_the_guides_test(monkeypatch):
-    adapter_source, test_source, *_ = re.findall(r"```python\n(.*?)```", GUIDE.read_text("utf-8"), re.DOTALL)
+    adapter_source, test_source, *_ = blocks(GUIDE, "python")
     monkeypatch.setitem(sys.modules, "tickets", ModuleType("tickets"))
     exec(adapter_source, vars(sys.modules["tickets"]))
     names = {}
